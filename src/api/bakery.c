@@ -1,6 +1,5 @@
 #include "api/bakery.h"
 
-#include "image/color.h"
 #include "image/write.h"
 
 #include <limits.h>
@@ -32,8 +31,7 @@ __attribute__((format(printf, 3, 0))) static bool open_output(const Bakery *bake
 static json_t *write_image(const Bakery *bakery, const Output *output, Image *image)
 {
     const bool ok =
-        image_set_attribute(image, "chromaticities", "chromaticities", COLOR_REC709,
-                            sizeof COLOR_REC709, bakery->error) &&
+        image_set_rec709(image, bakery->error) &&
         image_write_exr(output->path, image, (ExrOptions){COMPRESSION_ZIP, false}, bakery->error);
     return ok ? json_string(output->name) : NULL;
 }

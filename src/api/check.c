@@ -2,145 +2,21 @@
 
 #include "api/boundary.h"
 #include "api/outputs.h"
-#include "api/suite.h"
+#include "api/trial.h"
 #include "api/verdict.h"
 #include "base/clock.h"
 #include "compare/outcome.h"
 #include "compare/report.h"
-#include "image/write.h"
 
 #include <fnmatch.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { OUTPUT_COUNT = 3 };
-
-/* One case on its way. */
-typedef struct {
-    const SuiteCase *item;
-    const refcast_check_options *options;
-    refcast_scene *scene;
-    refcast_render_options job;
-    Image *reference, *test;
-    json_t *record;
-    refcast_error error;
-} Trial;
 
 refcast_check_options refcast_default_check_options(void)
 {
     return (refcast_check_options){.shard_count = 1};
-}
-
-static void add_note(void *user, const char *message)
-{
-    const Trial *trial = user;
-    json_array_append_new(json_object_get(trial->record, "notes"), markup_string("%s", message));
-}
-
-static void note_if_stale(Trial *trial, const char *consequence, bool *stale)
-{
-    refcast_error reason;
-    *stale = !refcast_render_is_current(trial->scene, &trial->job, trial->item->reference, &reason);
-    if (*stale) {
-        json_array_append_new(json_object_get(trial->record, "notes"),
-                              markup_string("the stored reference is stale (%s)%s; --update "
-                                            "replaces it",
-                                            reason.message, consequence));
-    }
-}
-
-static bool store_reference(Trial *trial)
-{
-    const char *path = trial->item->reference;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    if (!file_make_folder(dirname(folder), inner(&trial->error)) ||
-        !refcast_scene_check_output(trial->scene, path, &trial->error)) {
-        return false;
-    }
-    trial->reference = refcast_render(trial->scene, &trial->job, &trial->error);
-    return trial->reference && refcast_image_write_exr(trial->reference, path, NULL, &trial->error);
-}
-
-/* `label` is changed if the stored file is not what gets used. */
-static bool find_reference(Trial *trial, const char **label)
-{
-    const SuiteCase *item = trial->item;
-    if (trial->options->update) {
-        return store_reference(trial);
-    }
-    if (access(item->reference, F_OK) != 0) {
-        return error_set(inner(&trial->error), "%s: the reference is missing; --update renders it",
-                         item->reference);
-    }
-    trial->reference = refcast_image_read(item->reference, &trial->error);
-    bool stale = false;
-    if (trial->reference && item->image) {
-        note_if_stale(trial, ", so the scene was rendered", &stale);
-    }
-    if (stale) {
-        image_destroy(trial->reference);
-        trial->reference = refcast_render(trial->scene, &trial->job, &trial->error);
-        *label = item->scene;
-    }
-    return trial->reference;
-}
-
-static bool check_layer(Trial *trial, const SuiteLayer *layer, const char *reference_label,
-                        bool *passed)
-{
-    const SuiteCase *item = trial->item;
-    Error *error = inner(&trial->error);
-    const char *path = layer->image ? layer->image : item->image;
-    Image *own = layer->image ? pair_read(path, layer->name, false, error) : NULL;
-    if (!layer->image && !trial->test) {
-        trial->test = path ? refcast_image_read(path, &trial->error)
-                           : refcast_render(trial->scene, &trial->job, &trial->error);
-    }
-    const Image *test = layer->image ? own : trial->test;
-    const DiffOptions options = {.layer = layer->name,
-                                 .mask = layer->limits.mask,
-                                 .limits = layer->limits.numbers,
-                                 .for_view = trial->options->report != NULL,
-                                 .is_exact = !path,
-                                 .picture_may_stand_in = layer->image != NULL};
-    const char *const labels[] = {reference_label, path ? path : item->scene};
-    Diff diff = {0};
-    bool ok = test && diff_run(&diff, trial->reference, test, labels, &options, error);
-    if (ok && layer->reason) {
-        json_object_set_new(diff.record, "reason", json_string(layer->reason));
-    }
-    ok = ok && (!options.for_view ||
-                !json_object_set_new(diff.record, "view", report_view(&diff, !diff.passed, error)));
-    ok = ok && (!json_array_append(json_object_get(trial->record, "layers"), diff.record) ||
-                error_set(error, "out of memory"));
-    *passed &= diff.passed;
-    diff_release(&diff);
-    image_destroy(own);
-    return ok;
-}
-
-static bool check_case(Trial *trial)
-{
-    const SuiteCase *item = trial->item;
-    const char *label = item->reference;
-    if (!find_reference(trial, &label)) {
-        return false;
-    }
-    bool passed = true;
-    for (int i = 0; i < item->layers.count && (item->image || !trial->options->update); i++) {
-        if (!check_layer(trial, (const SuiteLayer *)item->layers.items + i, label, &passed)) {
-            return false;
-        }
-    }
-    if (!passed && !item->image) {
-        bool stale;
-        note_if_stale(trial, "", &stale);
-    }
-    return true;
 }
 
 static bool announce(const refcast_check_options *options, const json_t *record, Error *error)
@@ -166,37 +42,32 @@ static bool run_case(const SuiteCase *item, const refcast_check_options *options
                      const char *const outputs[OUTPUT_COUNT], json_t *run, refcast_error *error)
 {
     const double start = clock_seconds();
-    Trial trial = {.item = item, .options = options, .job = refcast_default_render_options()};
-    trial.job.layers = item->rendered_layers;
-    trial.job.frame = item->options.frame;
-    trial.job.observer = (refcast_observer){.warning = add_note, .user = &trial};
     const refcast_scene_options loading = {item->options.tier, item->settings, item->setting_count};
-    trial.scene = refcast_scene_load(item->scene, &loading, &trial.error);
-    for (int i = 0; trial.scene && i < OUTPUT_COUNT; i++) {
-        if (outputs[i] && !refcast_scene_check_output(trial.scene, outputs[i], error)) {
-            refcast_scene_destroy(trial.scene);
+    refcast_error fault;
+    refcast_scene *scene = refcast_scene_load(item->scene, &loading, &fault);
+    for (int i = 0; scene && i < OUTPUT_COUNT; i++) {
+        if (outputs[i] && !refcast_scene_check_output(scene, outputs[i], error)) {
+            refcast_scene_destroy(scene);
             return false;
         }
     }
-    trial.record = outcome_new_case(item->name);
-    const bool checked = trial.scene && check_case(&trial);
-    const bool recorded = checked || !json_object_set_new(trial.record, "error",
-                                                          markup_string("%s", trial.error.message));
+    json_t *record = outcome_new_case(item->name);
+    const char *success = scene ? trial_run(item, scene, options, record, &fault) : NULL;
+    refcast_scene_destroy(scene);
+    const bool recorded =
+        success || !json_object_set_new(record, "error", markup_string("%s", fault.message));
     if (item->reason) {
-        json_object_set_new(trial.record, "reason", json_string(item->reason));
+        json_object_set_new(record, "reason", json_string(item->reason));
     }
-    json_object_set_new(trial.record, "seconds", json_real(clock_seconds() - start));
-    image_destroy(trial.reference);
-    image_destroy(trial.test);
-    refcast_scene_destroy(trial.scene);
-    return outcome_add_case(run, trial.record, options->update, inner(error)) &&
+    json_object_set_new(record, "seconds", json_real(clock_seconds() - start));
+    return outcome_add_case(run, record, success ? success : "passed", inner(error)) &&
            (recorded || error_set(inner(error), "out of memory")) &&
-           announce(options, trial.record, inner(error));
+           announce(options, record, inner(error));
 }
 
 /* No output may land on a file of the suite, and an image that is its own reference proves nothing.
- */
-static bool check_paths(const char *suite_path, const SuiteCase *item,
+ * `written` gives the case of each reference that this run may write. */
+static bool check_paths(const char *suite_path, const SuiteCase *item, const json_t *written,
                         const char *const outputs[OUTPUT_COUNT], Error *error)
 {
     for (int i = 0; i < item->layers.count; i++) {
@@ -204,10 +75,16 @@ static bool check_paths(const char *suite_path, const SuiteCase *item,
         const char *const inputs[] = {suite_path,   item->scene,        item->image,
                                       layer->image, layer->limits.mask, item->reference};
         for (int k = 0; k + 1 < COUNT_OF(inputs); k++) {
-            if (inputs[k] &&
-                (!strcmp(inputs[k], item->reference) || file_is_same(inputs[k], item->reference))) {
+            if (inputs[k] && file_is_same(inputs[k], item->reference)) {
                 return error_set(error, "%s: the reference of case \"%s\" is also its input",
                                  item->reference, item->name);
+            }
+            const json_t *writer =
+                inputs[k] ? json_object_get(written, file_identity(inputs[k]).text) : NULL;
+            if (writer) {
+                return error_set(error,
+                                 "%s: the reference of case \"%s\" is also an input of case \"%s\"",
+                                 inputs[k], json_string_value(writer), item->name);
             }
         }
         if (!outputs_check_inputs(outputs, OUTPUT_COUNT, inputs, COUNT_OF(inputs), error)) {
@@ -217,15 +94,34 @@ static bool check_paths(const char *suite_path, const SuiteCase *item,
     return true;
 }
 
+static bool check_all_paths(const Suite *suite, const char *path, bool update,
+                            const char *const outputs[OUTPUT_COUNT], Error *error)
+{
+    const SuiteCase *cases = suite->cases.items;
+    json_t *written = json_object();
+    bool ok = outputs_check(outputs, OUTPUT_COUNT, error);
+    for (int i = 0; ok && update && i < suite->cases.count; i++) {
+        const FileIdentity file = file_identity(cases[i].reference);
+        const char *earlier = json_string_value(json_object_get(written, file.text));
+        ok = earlier ? error_set(error, "%s: it is the reference of both \"%s\" and \"%s\"",
+                                 cases[i].reference, earlier, cases[i].name)
+                     : json_object_set_new_nocheck(written, file.text,
+                                                   json_string(cases[i].name)) == 0 ||
+                           error_set(error, "out of memory");
+    }
+    for (int i = 0; ok && i < suite->cases.count; i++) {
+        ok = check_paths(path, &cases[i], written, outputs, error);
+    }
+    json_decref(written);
+    return ok;
+}
+
 static bool run_suite(const Suite *suite, const char *path, const refcast_check_options *options,
                       json_t *run, refcast_error *error)
 {
     const char *const outputs[OUTPUT_COUNT] = {options->junit, options->report, options->json};
     const SuiteCase *cases = suite->cases.items;
-    bool ok = outputs_check(outputs, OUTPUT_COUNT, inner(error));
-    for (int i = 0; ok && i < suite->cases.count; i++) {
-        ok = check_paths(path, &cases[i], outputs, inner(error));
-    }
+    bool ok = check_all_paths(suite, path, options->update, outputs, inner(error));
     int matched = 0;
     for (int i = 0; ok && i < suite->cases.count; i++) {
         const char *name = cases[i].name;
@@ -261,7 +157,7 @@ refcast_verdict *refcast_check(const char *suite_path, const refcast_check_optio
     Markup summary;
     json_t *run = outcome_new_run(suite_path);
     refcast_verdict *verdict = NULL;
-    if (suite_load(&suite, suite_path, given.images, inner(error)) &&
+    if (suite_load(&suite, suite_path, given.images, inner(error)) && team_start(inner(error)) &&
         run_suite(&suite, suite_path, &given, run, error) &&
         (!given.report || report_write(given.report, run, inner(error))) &&
         (!given.junit || outcome_write_junit(given.junit, run, inner(error))) &&

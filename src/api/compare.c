@@ -109,7 +109,7 @@ static bool measure(Comparison *c, int index, int against, const char *term, Dif
                           study_row(NULL, method, other, term, c->takes[index].seconds, diff));
     json_t *item = outcome_new_case(*label);
     json_array_append(json_object_get(item, "layers"), diff->record);
-    return outcome_add_case(c->page, item, false, error);
+    return outcome_add_case(c->page, item, "passed", error);
 }
 
 /* The terms come first in the table, and then the totals that are not already among them. */

@@ -81,7 +81,7 @@ static bool write_report(const char *path, const Diff *diff, const char *name, E
     json_t *layer = json_copy(diff->record);
     const bool has_view = json_object_set_new(layer, "view", report_view(diff, true, error)) == 0;
     json_array_append_new(json_object_get(item, "layers"), layer);
-    const bool ok = outcome_add_case(run, item, false, error) &&
+    const bool ok = outcome_add_case(run, item, "passed", error) &&
                     (has_view || error_set(error, "out of memory")) &&
                     report_write(path, run, error);
     json_decref(run);
@@ -95,8 +95,13 @@ static refcast_verdict *judge(const Image *const images[2], const char *const la
     Diff diff;
     Markup summary;
     refcast_verdict *verdict = NULL;
-    if (diff_run(&diff, images[0], images[1], labels, options, error) &&
-        (!given->heatmap || write_heatmap(given->heatmap, &diff.pair, error)) &&
+    const bool has_run = diff_run(&diff, images[0], images[1], labels, options, error);
+    if (has_run && diff.pair.took_picture) {
+        json_array_append_new(json_object_get(diff.record, "notes"),
+                              markup_string("%s has no layers, so its picture is taken to be %s",
+                                            labels[1], options->layer));
+    }
+    if (has_run && (!given->heatmap || write_heatmap(given->heatmap, &diff.pair, error)) &&
         (!given->report || write_report(given->report, &diff, labels[1], error)) &&
         markup_open(&summary, error)) {
         fputs(diff.passed ? "PASSED " : "FAILED ", summary.out);
@@ -118,7 +123,7 @@ static bool prepare(const refcast_diff_options *given, const char *reference, co
     const char *const inputs[] = {reference, test, given->mask};
     return read_options(given, options, error) &&
            outputs_check_inputs(outputs, COUNT_OF(outputs), inputs, COUNT_OF(inputs), error) &&
-           outputs_check(outputs, COUNT_OF(outputs), error);
+           outputs_check(outputs, COUNT_OF(outputs), error) && team_start(error);
 }
 
 refcast_verdict *refcast_diff(const char *reference_path, const char *test_path,

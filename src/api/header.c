@@ -1,10 +1,15 @@
 #include "api/header.h"
 
-#include "image/color.h"
+#include "compare/markup.h"
 #include "refcast/common.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* A hash of the library's sources, which tells apart the builds of one version. */
+static const char SOURCE_HASH[] =
+#include "api/source_hash.inc"
+    ;
 
 /* In the order in which a difference is reported. */
 static const struct {
@@ -22,14 +27,23 @@ static char *list_assets(const Scene *scene, Error *error)
 {
     const char *slash = strrchr(scene->path, '/');
     const size_t folder_length = slash ? (size_t)(slash + 1 - scene->path) : 0;
-    const Assets *assets = &scene->store.assets;
     json_t *hashes = json_object();
-    for (const Asset *asset = assets->items; asset < assets->items + assets->count; asset++) {
-        const bool is_beside = strncmp(asset->path, scene->path, folder_length) == 0;
-        json_object_set_new(hashes, asset->path + (is_beside ? folder_length : 0),
-                            json_string(asset->hash.hex));
+    bool ok = true;
+    const char *path;
+    json_t *hash;
+    json_object_foreach(scene->store.assets.hashes, path, hash)
+    {
+        const char *name = path + (strncmp(path, scene->path, folder_length) ? 0 : folder_length);
+        if (json_object_set(hashes, name, hash) != 0) {
+            /* Names that are not UTF-8 may come to be spelt alike; the hash keeps them apart. */
+            json_t *spelt = markup_string("%s %s", name, json_string_value(hash));
+            ok = ok && json_object_set(hashes, json_string_value(spelt), hash) == 0;
+            json_decref(spelt);
+        }
     }
-    char *text = json_print(hashes, JSON_COMPACT | JSON_SORT_KEYS, error);
+    char *text = ok || error_set(error, "out of memory")
+                     ? json_print(hashes, JSON_COMPACT | JSON_SORT_KEYS, error)
+                     : NULL;
     json_decref(hashes);
     return text;
 }
@@ -49,8 +63,8 @@ bool header_describe_job(Image *image, const Job *job, Error *error)
     char *assets = list_assets(job->scene, error);
     const char *const texts[COUNT_OF(IDENTITY)] = {REFCAST_VERSION, job->scene->text, assets,
                                                    layers, frame};
-    bool ok = assets && image_set_attribute(image, "chromaticities", "chromaticities", COLOR_REC709,
-                                            sizeof COLOR_REC709, error);
+    bool ok = assets && image_set_rec709(image, error) &&
+              image_set_text(image, "refcast.build", SOURCE_HASH, error);
     for (int i = 0; ok && i < COUNT_OF(IDENTITY); i++) {
         ok = image_set_text(image, IDENTITY[i].name, texts[i], error);
     }
@@ -89,4 +103,11 @@ bool header_is_of_job(const Image *stored, const Job *job, Error *reason)
     return is_same && ((stored->x == region.x && stored->y == region.y &&
                         stored->width == region.width && stored->height == region.height) ||
                        error_set(reason, "it is another region"));
+}
+
+bool header_is_of_build(const Image *stored, Error *reason)
+{
+    const char *build = image_text(stored, "refcast.build");
+    return (build && strcmp(build, SOURCE_HASH) == 0) ||
+           error_set(reason, "another build of refcast wrote it");
 }

@@ -2,12 +2,10 @@
 
 #include "base/file.h"
 
-#include <string.h>
-
 static bool is_among(const char *path, const char *const *paths, int count)
 {
     for (int i = 0; path && i < count; i++) {
-        if (paths[i] && (strcmp(path, paths[i]) == 0 || file_is_same(path, paths[i]))) {
+        if (paths[i] && file_is_same(path, paths[i])) {
             return true;
         }
     }

@@ -28,7 +28,7 @@ refcast_image *refcast_render(const refcast_scene *scene, const refcast_render_o
                               refcast_error *error)
 {
     Job job;
-    if (!job_from_options(scene, options, &job, inner(error))) {
+    if (!job_from_options(scene, options, &job, inner(error)) || !team_start(inner(error))) {
         return NULL;
     }
     const Observer observer = job_observer(options);
@@ -57,23 +57,10 @@ bool refcast_render_is_current(const refcast_scene *scene, const refcast_render_
     Image *stored = job_from_options(scene, options, &job, inner(reason))
                         ? image_read_header(path, inner(reason))
                         : NULL;
-    const bool is_current = stored && header_is_of_job(stored, &job, inner(reason));
+    const bool is_current = stored && header_is_of_job(stored, &job, inner(reason)) &&
+                            header_is_of_build(stored, inner(reason));
     image_destroy(stored);
     return is_current;
-}
-
-bool refcast_exr_is_stored_as(const char *path, const refcast_exr_options *options)
-{
-    /* EXR's own codes for no compression, ZIP and PIZ. */
-    static const unsigned char CODES[] = {0, 3, 4};
-    Error unused;
-    Image *stored = image_read_header(path, &unused);
-    const Attribute *compression = stored ? image_attribute(stored, "compression") : NULL;
-    const Channel *red = stored ? image_channel(stored, "R") : NULL;
-    const bool is_same = compression && red && (red->storage == STORAGE_HALF) == options->half &&
-                         *(const unsigned char *)compression->data == CODES[options->compression];
-    image_destroy(stored);
-    return is_same;
 }
 
 bool refcast_layer(int index, const char **name, const char **meaning)

@@ -17,7 +17,8 @@ static Scene *create(json_t *document, const char *path, const refcast_scene_opt
 {
     const refcast_scene_options given = options ? *options : refcast_default_scene_options();
     const Overrides overrides = {given.tier, given.settings, given.setting_count};
-    Scene *scene = document ? scene_create(document, path, &overrides, error) : NULL;
+    Scene *scene =
+        document && team_start(error) ? scene_create(document, path, &overrides, error) : NULL;
     json_decref(document);
     return scene;
 }
@@ -50,10 +51,10 @@ const char *refcast_scene_json(const refcast_scene *scene)
 
 bool refcast_scene_check_output(const refcast_scene *scene, const char *path, refcast_error *error)
 {
-    const Assets *assets = &scene->store.assets;
+    json_t *assets = scene->store.assets.hashes;
     bool is_input = file_is_same(path, scene->path);
-    for (size_t i = 0; i < assets->count && !is_input; i++) {
-        is_input = file_is_same(path, assets->items[i].path);
+    for (void *at = json_object_iter(assets); at; at = json_object_iter_next(assets, at)) {
+        is_input = is_input || file_is_same(path, json_object_iter_key(at));
     }
     if (is_input) {
         return error_set(inner(error), "%s: it is an input of %s, and will not be overwritten",

@@ -1,10 +1,7 @@
 #include "base/assets.h"
 
-#include "base/memory.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 #include <xxhash.h>
 
 Hash assets_hash(const void *data, size_t size)
@@ -17,19 +14,15 @@ Hash assets_hash(const void *data, size_t size)
 
 static bool record(Assets *assets, const char *path, Bytes bytes, Error *error)
 {
-    for (size_t i = 0; i < assets->count; i++) {
-        if (strcmp(assets->items[i].path, path) == 0) {
-            return true;
-        }
+    if (json_object_get(assets->hashes, path)) {
+        return true;
     }
-    char *copy = strdup(path);
-    if (!copy || !memory_reserve(&assets->items, &assets->capacity, assets->count + 1,
-                                 sizeof *assets->items, NULL)) {
-        free(copy);
-        return error_set(error, "%s: out of memory", path);
+    if (!assets->hashes) {
+        assets->hashes = json_object();
     }
-    assets->items[assets->count++] = (Asset){copy, assets_hash(bytes.data, bytes.size)};
-    return true;
+    json_t *hash = json_string(assets_hash(bytes.data, bytes.size).hex);
+    return json_object_set_new_nocheck(assets->hashes, path, hash) == 0 ||
+           error_set(error, "%s: out of memory", path);
 }
 
 bool assets_read(Assets *assets, const char *path, Bytes *bytes, Error *error)
@@ -47,9 +40,6 @@ bool assets_read(Assets *assets, const char *path, Bytes *bytes, Error *error)
 
 void assets_release(Assets *assets)
 {
-    for (size_t i = 0; i < assets->count; i++) {
-        free(assets->items[i].path);
-    }
-    free(assets->items);
+    json_decref(assets->hashes);
     *assets = (Assets){0};
 }

@@ -3,20 +3,16 @@
 
 #include "base/file.h"
 
+#include <jansson.h>
+
 /* 128 bits of XXH3 in hexadecimal, as `xxh128sum` prints them. */
 typedef struct {
     char hex[33];
 } Hash;
 
-typedef struct {
-    char *path;
-    Hash hash;
-} Asset;
-
 /* Every file that a result was made from. Zero is an empty record. */
 typedef struct {
-    Asset *items;
-    size_t count, capacity;
+    json_t *hashes; /* by path, which need not be UTF-8 */
 } Assets;
 
 Hash assets_hash(const void *data, size_t size);

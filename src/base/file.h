@@ -30,7 +30,12 @@ bool file_check_writable(const char *path, Error *error);
 /* Makes a folder and those above it. */
 bool file_make_folder(const char *path, Error *error);
 
-/* Whether both exist and are one file, through links or not. */
+/* The same text for each path to one file, through links or not, even before it exists. */
+typedef struct {
+    char text[4096 + 40];
+} FileIdentity;
+
+FileIdentity file_identity(const char *path);
 bool file_is_same(const char *a, const char *b);
 
 /* Where `name` leads when the file at `beside` names it. Backslashes count as slashes. The caller

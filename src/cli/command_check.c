@@ -4,7 +4,8 @@
 
 static const Option OPTIONS[] = {
     {"images", "DIR", "gate an engine's images, found here as NAME.exr", 0},
-    {"update", NULL, "render and store the references", 0},
+    {"update", NULL, "render and store the references that are not current", 0},
+    {"force", NULL, "with --update, replace every reference", 0},
     {"case", "PATTERN", "run only the cases whose names match", 0},
     {"shard", "I/N", "run every N-th case, from the I-th (counted from 0)", 0},
     {"junit", "FILE", "write the results as JUnit XML", 0},
@@ -27,10 +28,14 @@ static int run(const Arguments *arguments)
     options.json = verdict_json_path(arguments, &prints_json);
     options.finished = prints_json ? NULL : print_case;
     options.update = arguments_text(arguments, "update") != NULL;
+    options.force = arguments_text(arguments, "force") != NULL;
     options.images = arguments_text(arguments, "images");
     options.only = arguments_text(arguments, "case");
     options.junit = arguments_text(arguments, "junit");
     options.report = arguments_text(arguments, "report");
+    if (options.force && !options.update) {
+        return command_fail("--force needs --update");
+    }
     if (!arguments_shard(arguments, &options.shard, &options.shard_count)) {
         return EXIT_TROUBLE;
     }

@@ -340,9 +340,6 @@ bool diff_run(Diff *diff, const Image *reference, const Image *test, const char 
     if (!diff->record) {
         return error_set(error, "out of memory");
     }
-    if (pair->took_picture) {
-        NOTE(diff, "%s has no layers, so its picture is taken to be %s", labels[1], layer);
-    }
     const bool has_error_layer = !options->is_exact && strcmp(layer, PAIR_PICTURE) == 0;
     if (!measure(diff, options, error) ||
         (has_error_layer && !note_tight_limits(diff, reference, &limits, error))) {

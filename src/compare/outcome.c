@@ -7,9 +7,9 @@
 
 json_t *outcome_new_run(const char *suite)
 {
-    return json_pack("{sb so s{si si si si} s[]}", "passed", true, "suite",
-                     markup_string("%s", suite), "counts", "passed", 0, "updated", 0, "failed", 0,
-                     "error", 0, "cases");
+    return json_pack("{sb so s{si si si si si} s[]}", "passed", true, "suite",
+                     markup_string("%s", suite), "counts", "passed", 0, "updated", 0, "current", 0,
+                     "failed", 0, "error", 0, "cases");
 }
 
 json_t *outcome_new_case(const char *name)
@@ -28,15 +28,16 @@ static int count_of(const json_t *run, const char *status)
     return (int)json_integer_value(json_object_get(json_object_get(run, "counts"), status));
 }
 
-bool outcome_add_case(json_t *run, json_t *item, bool updated, Error *error)
+bool outcome_add_case(json_t *run, json_t *item, const char *success, Error *error)
 {
     const json_t *layers = json_object_get(item, "layers");
-    const bool broken = json_object_get(item, "error") || (!updated && !json_array_size(layers));
+    const bool broken = json_object_get(item, "error") ||
+                        (strcmp(success, "passed") == 0 && !json_array_size(layers));
     bool passed = !broken;
     for (size_t i = 0; i < json_array_size(layers); i++) {
         passed &= has_passed(json_array_get(layers, i));
     }
-    const char *status = broken ? "error" : !passed ? "failed" : updated ? "updated" : "passed";
+    const char *status = broken ? "error" : !passed ? "failed" : success;
     json_integer_set(json_object_get(json_object_get(run, "counts"), status),
                      count_of(run, status) + 1);
     json_object_set_new(run, "passed", json_boolean(passed && has_passed(run)));
@@ -153,6 +154,9 @@ void outcome_print_totals(FILE *out, const json_t *run)
     fprintf(out, "%d passed, %d failed", count_of(run, "passed"), count_of(run, "failed"));
     if (count_of(run, "updated")) {
         fprintf(out, ", %d updated", count_of(run, "updated"));
+    }
+    if (count_of(run, "current")) {
+        fprintf(out, ", %d current", count_of(run, "current"));
     }
     if (count_of(run, "error")) {
         fprintf(out, ", %d could not be checked", count_of(run, "error"));

@@ -77,7 +77,7 @@ function remark(item) {
   return item.error ?? failed.map(layer => `${layer.layer}: ${layer.failures[0]}`).join(". ");
 }
 
-const STATUSES = ["failed", "error", "passed", "updated"];
+const STATUSES = ["failed", "error", "passed", "updated", "current"];
 const cases = [...run.cases].sort((a, b) => STATUSES.indexOf(a.status) - STATUSES.indexOf(b.status));
 const counts = STATUSES.map(status => [status, cases.filter(item => item.status === status).length])
   .filter(([, count]) => count).map(([status, count]) => make("span", {className: "name " + status}, `${count} ${status}`));

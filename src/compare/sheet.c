@@ -6,7 +6,6 @@
 static void print_cell(FILE *out, const json_t *cell, Dialect dialect)
 {
     if (json_is_string(cell)) {
-
         markup_text(out, dialect, json_string_value(cell));
     } else if (json_is_number(cell)) {
         char text[32];

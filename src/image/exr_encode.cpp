@@ -68,10 +68,7 @@ template <typename Named> std::vector<const Named *> sorted_by_name(const Named 
 
 Layout make_layout(const Image *image, ExrOptions options)
 {
-    /* tinyexr's PIZ buffer leaves no room for the code table of a very small block. */
-    const size_t last_strip_values =
-        size_t((image->height - 1) % STRIP_ROWS + 1) * image->width * image->channel_count;
-    const bool piz = options.compression == COMPRESSION_PIZ && last_strip_values >= 512;
+    const bool piz = image_exr_compression(image, options.compression) == COMPRESSION_PIZ;
     const bool none = options.compression == COMPRESSION_NONE;
     Layout layout{};
     layout.image = image;

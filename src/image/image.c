@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/vec.h"
+#include "image/color.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -151,6 +152,12 @@ bool image_set_text(Image *image, const char *name, const char *text, Error *err
     return image_set_attribute(image, name, "string", text, strlen(text), error);
 }
 
+bool image_set_rec709(Image *image, Error *error)
+{
+    return image_set_attribute(image, "chromaticities", "chromaticities", COLOR_REC709,
+                               sizeof COLOR_REC709, error);
+}
+
 const char *image_text(const Image *image, const char *name)
 {
     const Attribute *attribute = image_attribute(image, name);
@@ -239,6 +246,9 @@ bool image_color_channels(const Image *image, const Channel *channels[4], Error 
         return true;
     }
     const Channel *luminance = image_channel(image, "Y");
+    if (luminance && image_channel(image, "RY")) {
+        return error_set(error, "it holds luminance and chroma; save it as RGB");
+    }
     if (luminance || image->channel_count == 1) {
         const Channel *grey = luminance ? luminance : image->channels;
         channels[0] = channels[1] = channels[2] = grey;

@@ -65,6 +65,8 @@ bool image_set_attribute(Image *image, const char *name, const char *type, const
                          size_t size, Error *error);
 const Attribute *image_attribute(const Image *image, const char *name);
 bool image_set_text(Image *image, const char *name, const char *text, Error *error);
+/* States the primaries. */
+bool image_set_rec709(Image *image, Error *error);
 /* NULL if there is no string attribute of that name. */
 const char *image_text(const Image *image, const char *name);
 

@@ -8,9 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* As the "compression" attribute numbers them. */
-enum { EXR_NONE = 0, EXR_PIZ = 4 };
-
 typedef struct {
     const char *path;
     int left, top, right, bottom; /* right and bottom are past the end */
@@ -126,17 +123,9 @@ static bool check_covered(const Image *whole, const Piece *pieces, int count, Er
 
 static void note_storage(const Image *header, ExrOptions *options)
 {
-    const Attribute *attribute = image_attribute(header, "compression");
-    if (attribute) {
-        const int stored = *(const unsigned char *)attribute->data;
-        const Compression compression = stored == EXR_NONE  ? COMPRESSION_NONE
-                                        : stored == EXR_PIZ ? COMPRESSION_PIZ
-                                                            : COMPRESSION_ZIP;
-        options->compression = (Compression)int_max(options->compression, compression);
-    }
-    for (int c = 0; c < header->channel_count; c++) {
-        options->half &= header->channels[c].storage == STORAGE_HALF;
-    }
+    const ExrOptions stored = image_exr_options(header);
+    options->compression = (Compression)int_max(options->compression, stored.compression);
+    options->half &= stored.half;
 }
 
 /* `whole` starts as the first piece's header. */

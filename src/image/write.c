@@ -26,6 +26,11 @@ static unsigned char *deflate_png(const unsigned char *data, int size, int *writ
 #define STBIW_CRC32(data, size) libdeflate_crc32(0, data, (size_t)(size))
 #include <stb_image_write.h>
 
+/* As the "compression" attribute numbers them. */
+enum { EXR_NONE = 0, EXR_ZIP = 3, EXR_PIZ = 4 };
+
+enum { PIZ_ROWS = 32 };
+
 /* From here up, a float rounds to a half's infinity. */
 #define HALF_OVERFLOW 65520.0F
 
@@ -45,6 +50,38 @@ static bool check_fits_half(const Image *image, Error *error)
         }
     }
     return true;
+}
+
+Compression image_exr_compression(const Image *image, Compression wanted)
+{
+    /* tinyexr's PIZ buffer leaves no room for the code table of a very small block. */
+    const size_t last_block_values =
+        (size_t)((image->height - 1) % PIZ_ROWS + 1) * image->width * image->channel_count;
+    return wanted == COMPRESSION_PIZ && last_block_values < 512 ? COMPRESSION_ZIP : wanted;
+}
+
+ExrOptions image_exr_options(const Image *image)
+{
+    const Attribute *attribute = image_attribute(image, "compression");
+    const int code = attribute ? *(const unsigned char *)attribute->data : EXR_NONE;
+    ExrOptions options = {.compression = code == EXR_NONE  ? COMPRESSION_NONE
+                                         : code == EXR_PIZ ? COMPRESSION_PIZ
+                                                           : COMPRESSION_ZIP,
+                          .half = true};
+    for (int c = 0; c < image->channel_count; c++) {
+        options.half &= image->channels[c].storage == STORAGE_HALF;
+    }
+    return options;
+}
+
+bool image_is_stored_as(const Image *image, ExrOptions options)
+{
+    const Attribute *attribute = image_attribute(image, "compression");
+    static const unsigned char CODES[] = {
+        [COMPRESSION_NONE] = EXR_NONE, [COMPRESSION_ZIP] = EXR_ZIP, [COMPRESSION_PIZ] = EXR_PIZ};
+    return attribute && image_exr_options(image).half == options.half &&
+           *(const unsigned char *)attribute->data ==
+               CODES[image_exr_compression(image, options.compression)];
 }
 
 static bool write_and_free(const char *path, bool encoded, Bytes *file, Error *error)

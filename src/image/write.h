@@ -11,6 +11,15 @@ typedef struct {
     bool half; /* a finite value too large for a half is an error, never an infinity */
 } ExrOptions;
 
+/* The compression that a file of this shape gets when `wanted` is asked for. */
+Compression image_exr_compression(const Image *image, Compression wanted);
+
+/* The nearest options to how an image's file was stored. */
+ExrOptions image_exr_options(const Image *image);
+
+/* Whether its file was stored just as these options would store it. */
+bool image_is_stored_as(const Image *image, ExrOptions options);
+
 /* Both write as file_write() does. */
 
 /* One scanline part with every channel and attribute. The bytes do not depend on thread count. */

@@ -5,7 +5,8 @@
 #include "render.h"
 
 typedef struct {
-    bool update;        /* render and store the references */
+    bool update;        /* render and store the references that are not current */
+    bool force;         /* with `update`: all of them, and over files that refcast did not write */
     const char *images; /* a folder of an engine's images, in place of any the suite names */
     const char *only;   /* a shell pattern for the names of the cases to run, or NULL */
     int shard, shard_count;

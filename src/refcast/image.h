@@ -30,6 +30,9 @@ typedef struct {
 
 REFCAST_API refcast_exr_options refcast_default_exr_options(void);
 
+/* Whether the EXR at `path` has this compression and precision. */
+REFCAST_API bool refcast_exr_is_stored_as(const char *path, const refcast_exr_options *options);
+
 /* The file appears whole or not at all. `options` may be NULL. */
 REFCAST_API bool refcast_image_write_exr(const refcast_image *image, const char *path,
                                          const refcast_exr_options *options, refcast_error *error);

@@ -30,13 +30,10 @@ REFCAST_API refcast_image *refcast_render(const refcast_scene *scene,
                                           refcast_error *error);
 
 /* Whether the EXR at `path` is whole and its header shows this same job: scene, assets, layers,
- * region, frame and version. If not, `reason` says what differs. */
+ * region, frame, version and build. If not, `reason` says what differs. */
 REFCAST_API bool refcast_render_is_current(const refcast_scene *scene,
                                            const refcast_render_options *options, const char *path,
                                            refcast_error *reason);
-
-/* Whether the EXR at `path` has this compression and precision. */
-REFCAST_API bool refcast_exr_is_stored_as(const char *path, const refcast_exr_options *options);
 
 /* The name and meaning of the index-th layer; false past the last. */
 REFCAST_API bool refcast_layer(int index, const char **name, const char **meaning);

@@ -51,6 +51,12 @@ def write_image(path, pixels, storage="float", names=None, **attributes):
     return path
 
 
+def relabel_build(path):
+    """Makes an EXR look like the work of another build."""
+    build = Picture(path).spec.getattribute("refcast.build").encode()
+    path.write_bytes(path.read_bytes().replace(build, b"x" * len(build)))
+
+
 class Case(unittest.TestCase):
     """Each test runs refcast in a folder of its own, `self.folder`."""
 

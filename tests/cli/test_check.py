@@ -7,7 +7,7 @@ import xml.etree.ElementTree as xml
 import numpy as np
 
 from diffing import AWKWARD, SCENE, DiffCase
-from support import Picture
+from support import Picture, relabel_build
 
 
 class Check(DiffCase):
@@ -40,6 +40,62 @@ class Check(DiffCase):
         self.assertEqual(self.stored().read_bytes(), before)
         self.check("--update")
         self.check()
+
+    def update(self, *options):
+        """The status, and whether the file was written."""
+        before = self.stored().stat()
+        status = self.check("--update", *options)[0]["status"]
+        after = self.stored().stat()
+        return status, (before.st_ino, before.st_mtime_ns) != (after.st_ino, after.st_mtime_ns)
+
+    def test_an_update_skips_a_reference_only_if_it_is_whole_and_current(self):
+        self.save("sky.exr", np.ones((1, 2, 3)))
+        self.write_json("scene.json", {**SCENE, "sky": {"image": "sky.exr"}})
+        self.suite()
+        self.check("--update")
+        self.assertIn("1 current", self.refcast("check", "suite.json", "--update").stdout)
+
+        def patch(at, data):
+            stored = self.stored().read_bytes()
+            self.stored().write_bytes(stored[:at(stored)] + data + stored[at(stored) + len(data):])
+
+        for change in [lambda: self.save("sky.exr", np.full((1, 2, 3), 2.0)),
+                       lambda: self.refcast("render", "scene.json", "--layers", "error", "--half", "-o", self.stored()),
+                       lambda: self.suite({"layers": {"depth": {}}}),
+                       lambda: self.suite({"options": {"frame": 1}}),
+                       lambda: self.suite({"options": {"size": [16, 48]}}),
+                       lambda: patch(lambda stored: stored.index(b"refcast.version\0") + 27, b"9"),
+                       lambda: patch(lambda stored: len(stored) - 3000, b"rotten"),
+                       lambda: self.stored().write_bytes(self.stored().read_bytes()[:-1])]:
+            self.assertEqual(self.update(), ("current", False))
+            change()
+            self.assertEqual(self.update(), ("updated", True))
+        self.assertEqual(self.update("--force"), ("updated", True))
+        self.assert_refused(["check", "suite.json", "--force"], "--update")
+
+    def test_an_update_does_not_trust_the_pixels_of_another_build(self):
+        self.suite()
+        self.check("--update")
+        true = self.tamper()
+        self.assertEqual(self.update(), ("current", False), "this build's file is not rendered again")
+        self.update("--force")
+        relabel_build(self.stored())
+        self.assertEqual(self.update(), ("current", False), "no bit has moved")
+        self.tamper()
+        self.assertEqual(self.update(), ("updated", True))
+        self.assert_close(Picture(self.stored())["rgb"], true)
+
+    def test_an_update_keeps_files_that_are_not_its_own(self):
+        self.suite({}, {"name": "b", "image": "./truth/a.exr"})
+        self.assert_refused(["check", "suite.json", "--update"], '"a" is also an input of case "b"')
+        self.suite({}, {"name": "b", "reference": "./truth/a.exr"})
+        self.assert_refused(["check", "suite.json", "--update"], 'both "a" and "b"')
+        self.stored().parent.mkdir()
+        before = self.save(self.stored(), np.ones((1, 2, 3))).read_bytes()
+        self.suite()
+        self.assertIn("--force", self.check("--update", status=2)[0]["error"])
+        self.assertEqual(self.stored().read_bytes(), before)
+        self.assertEqual(self.update("--force"), ("updated", True))
 
     def tamper(self):
         """Doubles the stored pixels under the same header, and returns the true ones."""
@@ -83,7 +139,7 @@ class Check(DiffCase):
         self.assertRegex(summary, r"(?s)FAILED +a \(.*% excused\).*layer shadow.*hard edges.*0 passed, 1 failed")
         self.assertNotIn("coarse", summary)
         self.save("engine/a.shadow.png", true["shadow"], "uint16")
-        self.check("--images", "engine")
+        self.assertNotIn("note", self.refcast("check", "suite.json", "--images", "engine").stdout)
 
     def test_options_are_those_of_render(self):
         self.suite({"options": {"size": [20, 10], "set": {"sky.color": 2}}},

@@ -4,7 +4,7 @@ import os
 import subprocess
 import unittest
 
-from support import REFCAST, ROOT, Case, write_image
+from support import REFCAST, ROOT, Case, relabel_build, write_image
 
 LIT = {
     "image": {"width": 45, "height": 26},
@@ -80,6 +80,8 @@ class Farm(Case):
         (self.folder / "f.0.exr").unlink()
         os.truncate(self.folder / "f.2.exr", len(self.read("f.2.exr")) - 1)
         self.assertEqual(self.rewritten(*job), ["f.0.exr", "f.2.exr"])
+        relabel_build(self.folder / "f.1.exr")
+        self.assertEqual(self.rewritten(*job), ["f.1.exr"])
         write_image(self.folder / "sky.exr", [[2, 2]])
         self.assertEqual(self.rewritten(*job), everything)
         for change in (["--force"], ["--half"], ["--layers", "depth"], ["--set", "sky.intensity=2"],
@@ -87,6 +89,25 @@ class Farm(Case):
             job += tuple(change) if change != ["--force"] else ()
             self.assertEqual(self.rewritten(*job, *change), everything, change)
             self.assertEqual(self.rewritten(*job), [], change)
+
+    def test_a_rerun_skips_a_region_too_small_for_piz(self):
+        job = ("*.exr", "render", self.write_json("scene.json", LIT), "--region", "0,0,4,4",
+               "--compression", "piz", "-o", "a.exr")
+        self.assertEqual([self.rewritten(*job), self.rewritten(*job)], [["a.exr"], []])
+
+    def test_a_rerun_sees_a_change_in_any_file_that_a_mesh_names(self):
+        texture = os.fsdecode(b"caf\xe9.pfm")  # as an old exporter spells it, in Latin-1
+        files = {"a.obj": b"mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n",
+                 "a.mtl": b"newmtl m\nmap_Kd caf\xe9.pfm\n", texture: b"Pf\n1 1\n-1\n\0\0\0?"}
+        for name, data in files.items():
+            (self.folder / name).write_bytes(data)
+        self.write_json("scene.json", {**LIT, "objects": [{"shape": "mesh", "file": "a.obj"}]})
+        job = ("*.exr", "render", "scene.json", "--size", "4x2", "--frames", "0", "-o", "a.exr")
+        self.refcast(*job[1:])
+        for name, data in files.items():
+            self.assertEqual(self.rewritten(*job), [])
+            (self.folder / name).write_bytes(data + b"\n")
+            self.assertEqual(self.rewritten(*job), ["a.exr"], name)
 
     def test_shards_of_a_suite_store_the_same_references(self):
         self.write_json("scene.json", ARTISTIC)
@@ -98,6 +119,7 @@ class Farm(Case):
         for i, tier in enumerate(TIERS):
             job = ("parts/*", "check", "parts.json", "--update", "--shard", f"{i}/3")
             self.assertEqual(self.rewritten(*job), [tier + ".exr"])
+            self.assertEqual(self.rewritten(*job), [])
             self.assertTrue(self.read(f"parts/{tier}.exr") == self.read(f"whole/{tier}.exr"))
 
     def test_the_slurm_recipe_covers_every_frame(self):

@@ -108,7 +108,7 @@ class Memory(Case):
         self.write_json("scene.json", {**PLAIN, "image": {"width": 512, "height": 512}})
         result = self.refcast(*RENDER, "--threads", 1024, status=2,
                               preexec_fn=limited(AS=CAPS["AS"], STACK=8 << 20))
-        self.assertIn("--threads", result.stderr)
+        self.assertRegex(result.stderr, r"^refcast: the system allows only \d+ of 1024 threads.*--threads\n$")
 
 
 class Outputs(Case):
@@ -157,6 +157,9 @@ class Outputs(Case):
         self.refcast("render", "scene.json", "-o", "link.exr", "--set", "sky.color=2")
         self.assert_close(Picture(self.output)["rgb"], 2)
         self.assertEqual(self.output.stat().st_mode & 0o777, 0o640)
+        self.output.unlink()
+        self.refcast("render", "scene.json", "-o", "link.exr", "--layers", "all")
+        self.assertEqual(self.output.read_bytes(), self.earlier)
 
     def test_an_output_that_is_an_input_is_refused_by_any_name(self):
         self.refcast(*RENDER, "--size", "8x4")
@@ -166,6 +169,7 @@ class Outputs(Case):
         self.write_json("scene.json", {**PLAIN, "sky": {"image": "out.exr"}})
         for name in ("./out.exr", "hard.exr", "soft.exr"):
             self.assert_refused(["render", "scene.json", "-o", name], "input")
+        self.assert_refused(["diff", "out.exr", "out.exr", "--json", "a", "--report", "./a"], "two outputs")
         self.assert_refused(["merge", "out.exr", "-o", "soft.exr"], "input")
         self.assert_refused(["diff", "out.exr", "out.exr", "--json", "hard.exr"], "input")
         self.assertEqual(self.output.read_bytes(), self.earlier)
@@ -201,6 +205,56 @@ class Outputs(Case):
             for path in [self.output, *(self.folder / name for name in strays)]:
                 if path.read_bytes() != self.earlier:
                     self.assertGreater(path.stat().st_size, 1500 * 1000 * 12)
+
+
+@unittest.skipIf(SANITIZED, "ASan must be the first library loaded")
+class Drafts(Case):
+    """The program under tests/cli/file_system.c, which stands in for NFS and for bad luck."""
+
+    def setUp(self):
+        super().setUp()
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", self.folder / "shim.so",
+                        Path(__file__).with_name("file_system.c")], check=True)
+        self.write_json("scene.json", PLAIN)
+        self.output = self.folder / "out.exr"
+
+    def start(self, color, name="out.exr", **faults):
+        process = subprocess.Popen(
+            [REFCAST, "render", "scene.json", "-o", name, "--set", f"sky.color={color}"], cwd=self.folder,
+            env={**os.environ, "LD_PRELOAD": "./shim.so", **{k: str(int(v)) for k, v in faults.items() if v}})
+        self.addCleanup(process.kill)
+        return process
+
+    def drafts(self):
+        return len(list(self.folder.glob(".*")))
+
+    def test_a_rerun_removes_what_sigkill_left(self):
+        for nfs in (False, True):
+            self.assertEqual(self.start(1, NO_TMPFILE=nfs).wait(), 0)
+            for _ in range(2):
+                killed = self.start(2, NO_TMPFILE=nfs, SIGNAL_AT_RENAME=signal.SIGKILL)
+                self.assertEqual((killed.wait(), self.drafts()), (-signal.SIGKILL, 1))
+                self.assert_close(Picture(self.output)["rgb"], 1)
+            self.assertEqual((self.start(3, NO_TMPFILE=nfs).wait(), self.drafts()), (0, 0))
+            self.assert_close(Picture(self.output)["rgb"], 3)
+
+    def test_a_live_writers_draft_is_left_alone(self):
+        for faults in ({}, {"NO_TMPFILE": 1}, {"NO_TMPFILE": 1, "NO_LOCKS": 1}):
+            self.assertEqual(self.start(1, **faults).wait(), 0)
+            slow = self.start(2, SIGNAL_AT_RENAME=signal.SIGSTOP, **faults)
+            os.waitid(os.P_PID, slow.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            others = [self.start(3, name, **faults) for name in ("out.exr", "out.exr", "other.exr")]
+            self.assertEqual(([other.wait() for other in others], self.drafts()), ([0, 0, 0], 1))
+            self.assert_close(Picture(self.output)["rgb"], 3)
+            slow.send_signal(signal.SIGCONT)
+            self.assertEqual((slow.wait(), self.drafts()), (0, 0))
+            self.assert_close(Picture(self.output)["rgb"], 2)
+
+    def test_a_named_draft_goes_when_the_disk_fills(self):
+        result = self.refcast(*RENDER, status=2, preexec_fn=limited(FSIZE=100),
+                              env={**os.environ, "LD_PRELOAD": "./shim.so", "NO_TMPFILE": "1"})
+        self.assertIn("File too large", result.stderr)
+        self.assertEqual((self.output.exists(), self.drafts()), (False, 0))
 
 
 if __name__ == "__main__":

@@ -87,6 +87,7 @@ class Forms(DiffCase):
             self.assert_reads_as(self.save("a.exr", np.dstack(pixels), names=names), picture)
         self.save("a.exr", np.dstack([IMAGE, GREY]), names=[f"{eye}.{c}" for eye in ("left", "right") for c in "RGB"])
         self.assert_unreadable("a.exr", "left.R", "right.R")
+        self.assert_unreadable(self.save("a.exr", IMAGE, names=["Y", "RY", "BY"]), "chroma")
 
     def test_exr_data_window_unlike_the_display_window(self):
         self.save("clean.exr", IMAGE)

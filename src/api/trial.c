@@ -1,0 +1,180 @@
+#include "api/trial.h"
+
+#include "api/boundary.h"
+#include "api/header.h"
+#include "api/job.h"
+#include "compare/markup.h"
+#include "compare/report.h"
+#include "image/read.h"
+#include "image/write.h"
+
+#include <libgen.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const SuiteCase *item;
+    const refcast_check_options *options;
+    const Scene *scene;
+    refcast_render_options rendering;
+    Job job;
+    Image *reference, *test;
+    const char *reference_label;
+    bool is_updated;
+    json_t *record;
+    refcast_error *error;
+} Trial;
+
+static void add_note(void *user, const char *message)
+{
+    const Trial *trial = user;
+    json_array_append_new(json_object_get(trial->record, "notes"), markup_string("%s", message));
+}
+
+static Image *render(const Trial *trial)
+{
+    return refcast_render(trial->scene, &trial->rendering, trial->error);
+}
+
+static bool note_if_stale(const Trial *trial, const char *consequence)
+{
+    Error reason;
+    const bool is_stale = !header_is_of_job(trial->reference, &trial->job, &reason);
+    if (is_stale) {
+        json_array_append_new(json_object_get(trial->record, "notes"),
+                              markup_string("the stored reference is stale (%s)%s; --update "
+                                            "replaces it",
+                                            reason.message, consequence));
+    }
+    return is_stale;
+}
+
+static bool has_same_pixels(const Image *a, const Image *b)
+{
+    bool is_same = a->channel_count == b->channel_count && image_pixels(a) == image_pixels(b);
+    for (int c = 0; is_same && c < a->channel_count; c++) {
+        const Channel *other = image_channel(b, a->channels[c].name);
+        is_same = other && memcmp(a->channels[c].values, other->values,
+                                  image_pixels(a) * sizeof(float)) == 0;
+    }
+    return is_same;
+}
+
+/* Only this build's own file is trusted unseen. Another build's is rendered again, but stays if no
+ * bit differs, so that version control shows what has moved. */
+static bool update_reference(Trial *trial)
+{
+    const char *path = trial->item->reference;
+    Error unused;
+    Image *stored =
+        trial->options->force
+            ? NULL
+            : image_read_with(path, &(ReadOptions){.use = IMAGE_DATA, .keep_window = true}, NULL,
+                              &unused);
+    const bool is_of_job = stored && header_is_of_job(stored, &trial->job, &unused) &&
+                           image_is_stored_as(stored, (ExrOptions){COMPRESSION_ZIP, false});
+    if (is_of_job && header_is_of_build(stored, &unused)) {
+        trial->reference = stored;
+        return true;
+    }
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    if (stored && !image_text(stored, "refcast.version")) {
+        error_set(inner(trial->error),
+                  "%s: refcast did not write it, and only --force will replace it", path);
+    } else if (file_make_folder(dirname(folder), inner(trial->error)) &&
+               refcast_scene_check_output(trial->scene, path, trial->error)) {
+        trial->reference = render(trial);
+    }
+    trial->is_updated =
+        trial->reference && !(is_of_job && has_same_pixels(trial->reference, stored));
+    image_destroy(stored);
+    return trial->is_updated ? refcast_image_write_exr(trial->reference, path, NULL, trial->error)
+                             : trial->reference != NULL;
+}
+
+static bool read_reference(Trial *trial)
+{
+    const SuiteCase *item = trial->item;
+    if (access(item->reference, F_OK) != 0) {
+        return error_set(inner(trial->error), "%s: the reference is missing; --update renders it",
+                         item->reference);
+    }
+    trial->reference = refcast_image_read(item->reference, trial->error);
+    if (trial->reference && item->image && note_if_stale(trial, ", so the scene was rendered")) {
+        image_destroy(trial->reference);
+        trial->reference = render(trial);
+        trial->reference_label = item->scene;
+    }
+    return trial->reference;
+}
+
+static bool check_layer(Trial *trial, const SuiteLayer *layer, bool *passed)
+{
+    const SuiteCase *item = trial->item;
+    Error *error = inner(trial->error);
+    const char *path = layer->image ? layer->image : item->image;
+    Image *own = layer->image ? pair_read(path, layer->name, false, error) : NULL;
+    if (!layer->image && !trial->test) {
+        trial->test = path ? refcast_image_read(path, trial->error) : render(trial);
+    }
+    const Image *test = layer->image ? own : trial->test;
+    const DiffOptions options = {.layer = layer->name,
+                                 .mask = layer->limits.mask,
+                                 .limits = layer->limits.numbers,
+                                 .for_view = trial->options->report != NULL,
+                                 .is_exact = !path,
+                                 .picture_may_stand_in = layer->image != NULL};
+    const char *const labels[] = {trial->reference_label, path ? path : item->scene};
+    Diff diff = {0};
+    bool ok = test && diff_run(&diff, trial->reference, test, labels, &options, error);
+    if (ok && layer->reason) {
+        json_object_set_new(diff.record, "reason", json_string(layer->reason));
+    }
+    ok = ok && (!options.for_view ||
+                !json_object_set_new(diff.record, "view", report_view(&diff, !diff.passed, error)));
+    ok = ok && (!json_array_append(json_object_get(trial->record, "layers"), diff.record) ||
+                error_set(error, "out of memory"));
+    *passed &= diff.passed;
+    diff_release(&diff);
+    image_destroy(own);
+    return ok;
+}
+
+static bool check_layers(Trial *trial)
+{
+    const SuiteCase *item = trial->item;
+    bool passed = true;
+    for (int i = 0; i < item->layers.count && (item->image || !trial->options->update); i++) {
+        if (!check_layer(trial, (const SuiteLayer *)item->layers.items + i, &passed)) {
+            return false;
+        }
+    }
+    if (!passed && !item->image) {
+        note_if_stale(trial, "");
+    }
+    return true;
+}
+
+const char *trial_run(const SuiteCase *item, const refcast_scene *scene,
+                      const refcast_check_options *options, json_t *record, refcast_error *error)
+{
+    Trial trial = {.item = item,
+                   .options = options,
+                   .scene = scene,
+                   .rendering = refcast_default_render_options(),
+                   .reference_label = item->reference,
+                   .record = record,
+                   .error = error};
+    trial.rendering.layers = item->rendered_layers;
+    trial.rendering.frame = item->options.frame;
+    trial.rendering.observer = (refcast_observer){.warning = add_note, .user = &trial};
+    const bool ok = job_from_options(scene, &trial.rendering, &trial.job, inner(error)) &&
+                    (options->update ? update_reference(&trial) : read_reference(&trial)) &&
+                    check_layers(&trial);
+    image_destroy(trial.reference);
+    image_destroy(trial.test);
+    const char *after_update = trial.is_updated ? "updated" : "current";
+    return !ok ? NULL : options->update ? after_update : "passed";
+}

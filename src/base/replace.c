@@ -1,0 +1,232 @@
+#include "base/replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* A file is filled as a draft and then renamed. A draft's name follows from its target's, so the
+ * next writer of that target finds what a killed one left. A writer holds a lock on its draft,
+ * which NFS shares between machines and death releases, and none removes a draft that it cannot
+ * lock. */
+
+enum { MAX_DRAFTS = 1000, MAX_LINKS = 40 };
+
+/* The regular file that a path leads to, or will. */
+typedef struct {
+    char path[PATH_MAX];
+    char folder[PATH_MAX]; /* ends with a slash */
+    uint64_t name_hash;
+    bool exists;
+    struct stat status;
+} Target;
+
+static bool write_all(int file, const unsigned char *data, size_t size)
+{
+    while (size > 0) {
+        const ssize_t count = write(file, data, size);
+        if (count < 0 && errno != EINTR) {
+            return false;
+        }
+        data += count > 0 ? (size_t)count : 0;
+        size -= count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+static bool close_after(int file, bool ok)
+{
+    const int cause = errno;
+    const bool is_closed = close(file) == 0;
+    errno = ok ? errno : cause;
+    return ok && is_closed;
+}
+
+static bool is_special(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+static bool aim(Target *target, const char *folder, const char *rest)
+{
+    errno = ENAMETOOLONG;
+    if (snprintf(target->path, PATH_MAX, "%s%s", folder, rest) >= PATH_MAX) {
+        return false;
+    }
+    const char *slash = strrchr(target->path, '/');
+    const char *name = slash ? slash + 1 : target->path;
+    snprintf(target->folder, PATH_MAX, "%.*s", slash ? (int)(name - target->path) : 2,
+             slash ? target->path : "./");
+    target->name_hash = XXH3_64bits(name, strlen(name));
+    errno = ENOENT;
+    return name[0];
+}
+
+/* Unlike realpath(), this follows a link to a file that is yet to be made. */
+static bool find_target(const char *path, Target *target)
+{
+    bool ok = aim(target, "", path);
+    for (int links = 0; ok && links < MAX_LINKS; links++) {
+        char link[PATH_MAX] = "";
+        if (readlink(target->path, link, sizeof link - 1) < 0) {
+            break;
+        }
+        ok = aim(target, link[0] == '/' ? "" : target->folder, link);
+    }
+    target->exists = ok && stat(target->path, &target->status) == 0;
+    /* A rename would replace a read-only file too. */
+    return ok && (target->exists ? access(target->path, W_OK) == 0 : errno == ENOENT);
+}
+
+static bool is_named(int file, const char *name)
+{
+    struct stat held;
+    struct stat named;
+    return fstat(file, &held) == 0 && lstat(name, &named) == 0 && held.st_dev == named.st_dev &&
+           held.st_ino == named.st_ino;
+}
+
+static void remove_if_abandoned(const char *draft)
+{
+    const int file = open(draft, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (file >= 0) {
+        if (flock(file, LOCK_EX | LOCK_NB) == 0 && is_named(file, draft)) {
+            unlink(draft);
+        }
+        close(file);
+    }
+}
+
+/* The name is free afterwards, unless another writer is using it. */
+static bool name_draft(const Target *target, int index, char draft[PATH_MAX])
+{
+    if (index == MAX_DRAFTS || snprintf(draft, PATH_MAX, "%s.refcast-%016" PRIx64 "-%d.tmp",
+                                        target->folder, target->name_hash, index) >= PATH_MAX) {
+        errno = index == MAX_DRAFTS ? EEXIST : ENAMETOOLONG;
+        return false;
+    }
+    remove_if_abandoned(draft);
+    return true;
+}
+
+/* Where there are no locks, no draft is ever taken for abandoned. */
+static bool claim(int file)
+{
+    return flock(file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+static bool fill(int file, const Target *target, const void *data, size_t size)
+{
+    if (target->exists) {
+        fchmod(file, target->status.st_mode & 0777);
+    }
+    /* NFS reports a full disk on closing. Closing a copy hears of that and keeps the lock. */
+    const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 && close_after(copy, write_all(copy, data, size));
+}
+
+static bool move_into_place(int file, const char *draft, const Target *target, bool is_whole)
+{
+    /* With locks that do not reach other machines, the name may be another writer's by now. */
+    if (!is_named(file, draft)) {
+        errno = EBUSY;
+        return close_after(file, false);
+    }
+    const bool ok = is_whole && rename(draft, target->path) == 0;
+    const int cause = errno;
+    if (!ok) {
+        unlink(draft);
+    }
+    errno = cause;
+    return close_after(file, ok);
+}
+
+/* Fills a file that has no name until it is whole. `is_decided` stays false where there are no such
+ * files, as on NFS or without /proc. */
+static bool write_unnamed(const Target *target, const void *data, size_t size, bool *is_decided)
+{
+    const int file = open(target->folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+    if (file < 0) {
+        return false;
+    }
+    *is_decided = true;
+    if (!claim(file) || !fill(file, target, data, size)) {
+        return close_after(file, false);
+    }
+    char self[32];
+    char draft[PATH_MAX];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", file);
+    for (int index = 0; name_draft(target, index, draft); index++) {
+        if (linkat(AT_FDCWD, self, AT_FDCWD, target->path, AT_SYMLINK_FOLLOW) == 0) {
+            return close_after(file, true);
+        }
+        if (linkat(AT_FDCWD, self, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0) {
+            return move_into_place(file, draft, target, true);
+        }
+        if (errno != EEXIST) {
+            break;
+        }
+    }
+    *is_decided = false;
+    return close_after(file, false);
+}
+
+/* Unlike mkstemp(), this leaves the permissions to the umask. */
+static bool write_named(const Target *target, const void *data, size_t size)
+{
+    char draft[PATH_MAX];
+    for (int index = 0; name_draft(target, index, draft); index++) {
+        const int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (file < 0 && errno != EEXIST) {
+            break;
+        }
+        /* Another writer may take it for abandoned just before it is locked. */
+        if (file >= 0 && claim(file) && is_named(file, draft)) {
+            return move_into_place(file, draft, target, fill(file, target, data, size));
+        }
+        if (file >= 0) {
+            close(file);
+        }
+    }
+    return false;
+}
+
+bool replace_file(const char *path, const void *data, size_t size)
+{
+    if (is_special(path)) {
+        const int file = open(path, O_WRONLY | O_CLOEXEC);
+        return file >= 0 && close_after(file, write_all(file, data, size));
+    }
+    sigset_t stops;
+    sigset_t before;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGHUP);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &stops, &before);
+    Target target;
+    bool is_decided = false;
+    const bool ok =
+        find_target(path, &target) && (write_unnamed(&target, data, size, &is_decided) ||
+                                       (!is_decided && write_named(&target, data, size)));
+    const int cause = errno;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = cause;
+    return ok;
+}
+
+bool replace_is_possible(const char *path)
+{
+    Target target;
+    return is_special(path) ||
+           (find_target(path, &target) && access(target.folder, W_OK | X_OK) == 0);
+}

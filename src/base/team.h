@@ -1,0 +1,10 @@
+#ifndef BASE_TEAM_H
+#define BASE_TEAM_H
+
+#include "base/error.h"
+
+/* Starts the calling thread's OpenMP team, or fails if the system will not give that many threads.
+ * Left to itself, the OpenMP runtime would end the process at the first parallel loop. */
+bool team_start(Error *error);
+
+#endif

@@ -1,0 +1,42 @@
+/* Preloaded by test_faults.py: each variable of the environment takes away what a network file
+ * system may lack, or sends a signal at the worst moment. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved names */
+int open(const char *path, int flags, ...)
+{
+    const int is_unnamed = (flags & O_TMPFILE) == O_TMPFILE;
+    if (is_unnamed && getenv("NO_TMPFILE")) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    va_list arguments;
+    va_start(arguments, flags);
+    const mode_t mode = is_unnamed || (flags & O_CREAT) ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return openat(AT_FDCWD, path, flags, mode);
+}
+
+int flock(int file, int operation)
+{
+    errno = ENOLCK;
+    return getenv("NO_LOCKS") ? -1 : (int)syscall(SYS_flock, file, operation);
+}
+
+int rename(const char *from, const char *to)
+{
+    const char *number = getenv("SIGNAL_AT_RENAME");
+    if (number) {
+        raise((int)strtol(number, NULL, 10));
+    }
+    return renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
