@@ -1,26 +1,21 @@
 #include "scene/gltf_nodes.h"
 
-#include "scene/importer.h"
+#include "scene/gltf_file.h"
 #include "scene/mesh.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+enum { MAX_NODE_DEPTH = 256 };
 enum { MODE_TRIANGLES = 4 }; /* points and lines come before it, strips and fans after */
 
 typedef struct {
     const json_t *document;
     bool *is_seen;          /* for each node */
     double *mesh_triangles; /* for each mesh */
-    double triangle_count;
+    Survey *survey;
     Error *error;
 } Walk;
-
-const json_t *gltf_item(const json_t *document, const char *list, const json_t *index)
-{
-    return json_is_number(index) && json_number_value(index) >= 0 && json_number_value(index) < 1e9
-               ? json_array_get(json_object_get(document, list), (size_t)json_number_value(index))
-               : NULL;
-}
 
 static double length_of(const Walk *walk, const json_t *accessor)
 {
@@ -71,7 +66,48 @@ static bool count_meshes(Walk *walk)
     return true;
 }
 
-static bool visit(Walk *walk, const json_t *indices, int depth)
+/* Leaves `numbers` alone if the key is absent. */
+static bool read_numbers(const json_t *node, const char *key, size_t count, void *numbers,
+                         Error *error)
+{
+    const json_t *list = json_object_get(node, key);
+    for (size_t i = 0; list && i < count; i++) {
+        if (json_array_size(list) != count || !json_is_number(json_array_get(list, i))) {
+            return error_set(error, "its %s must be a list of %zu numbers", key, count);
+        }
+        const double number = json_number_value(json_array_get(list, i));
+        memcpy((char *)numbers + i * sizeof number, &number, sizeof number);
+    }
+    return true;
+}
+
+bool gltf_node_transform(const json_t *node, Mat4 *parent_from_node, Error *error)
+{
+    Vec3 position = {0, 0, 0};
+    Quat q = {0, 0, 0, 1};
+    Vec3 scale = {1, 1, 1};
+    if (!read_numbers(node, "translation", 3, &position, error) ||
+        !read_numbers(node, "rotation", 4, &q, error) ||
+        !read_numbers(node, "scale", 3, &scale, error)) {
+        return false;
+    }
+    if (!isnormal(q.x * q.x + q.y * q.y + q.z * q.z + q.w * q.w)) {
+        return error_set(error, "its rotation is not a unit quaternion");
+    }
+    const Mat4 composed = mat4_compose(position, q, scale);
+    Mat4 by_column = mat4_transpose(&composed);
+    if (!read_numbers(node, "matrix", 16, &by_column, error)) {
+        return false;
+    }
+    const Mat4 m = mat4_transpose(&by_column);
+    *parent_from_node = mat4_from_axes(mat4_column(&m, 0), mat4_column(&m, 1), mat4_column(&m, 2),
+                                       mat4_column(&m, 3));
+    /* The limit lets through a matrix that was inverted in floats. */
+    return vec3_length(mat4_row(&m, 3)) + fabs(m.m[3][3] - 1.0) < 1e-5 ||
+           error_set(error, "its matrix is not affine; glTF lists it column by column");
+}
+
+static bool visit(Walk *walk, const json_t *indices, const Mat4 *file_from_parent, int depth)
 {
     size_t i;
     json_t *index;
@@ -87,32 +123,41 @@ static bool visit(Walk *walk, const json_t *indices, int depth)
             return error_set(walk->error, "its nodes nest more than %d deep", MAX_NODE_DEPTH);
         }
         walk->is_seen[(size_t)number] = true;
-        const json_t *mesh = json_object_get(node, "mesh");
-        if (gltf_item(walk->document, "meshes", mesh)) {
-            walk->triangle_count += walk->mesh_triangles[(size_t)json_number_value(mesh)];
+        Mat4 parent_from_node;
+        if (!gltf_node_transform(node, &parent_from_node, walk->error)) {
+            return error_prefix(walk->error, "node %g", number);
         }
-        if (!visit(walk, json_object_get(node, "children"), depth + 1)) {
+        const Mat4 file_from_node = mat4_mul(file_from_parent, &parent_from_node);
+        const json_t *mesh = json_object_get(node, "mesh");
+        if (json_array_size(
+                json_object_get(gltf_item(walk->document, "meshes", mesh), "primitives")) > 0) {
+            walk->survey->triangle_count += walk->mesh_triangles[(size_t)json_number_value(mesh)];
+            if (!survey_add_place(walk->survey, &file_from_node, walk->error)) {
+                return false;
+            }
+        }
+        if (!visit(walk, json_object_get(node, "children"), &file_from_node, depth + 1)) {
             return false;
         }
     }
     return true;
 }
 
-bool gltf_nodes_check(const json_t *document, size_t *triangle_count, Error *error)
+bool gltf_nodes_survey(const json_t *document, Survey *survey, Error *error)
 {
     const json_t *chosen = json_object_get(document, "scene");
     const json_t *scene = chosen ? gltf_item(document, "scenes", chosen)
                                  : json_array_get(json_object_get(document, "scenes"), 0);
-    Walk walk = {.document = document, .error = error};
+    Walk walk = {.document = document, .survey = survey, .error = error};
     walk.is_seen = memory_new(json_array_size(json_object_get(document, "nodes")), 1, error);
     walk.mesh_triangles =
         memory_new(json_array_size(json_object_get(document, "meshes")), sizeof(double), error);
+    const Mat4 identity = mat4_identity();
     const bool ok = (scene || error_set(error, "it has no scene")) && walk.is_seen &&
                     walk.mesh_triangles && count_meshes(&walk) &&
-                    visit(&walk, json_object_get(scene, "nodes"), 1) &&
-                    importer_check_count(walk.triangle_count, error);
+                    visit(&walk, json_object_get(scene, "nodes"), &identity, 1) &&
+                    survey_check(survey, error);
     free(walk.is_seen);
     free(walk.mesh_triangles);
-    *triangle_count = ok ? (size_t)walk.triangle_count : 0;
     return ok;
 }

@@ -1,15 +1,12 @@
 #ifndef SCENE_GLTF_NODES_H
 #define SCENE_GLTF_NODES_H
 
-#include "base/json.h"
-
-enum { MAX_NODE_DEPTH = 256 };
+#include "scene/survey.h"
 
 /* Checks what assimp takes on trust: that the nodes form trees of bounded depth, and that the
- * attributes of a primitive have one length. Counts the scene's triangles, with every instance. */
-bool gltf_nodes_check(const json_t *document, size_t *triangle_count, Error *error);
+ * attributes of a primitive have one length. Notes the scene's triangles and places. */
+bool gltf_nodes_survey(const json_t *document, Survey *survey, Error *error);
 
-/* The item of a top-level list that `index` refers to, or NULL. */
-const json_t *gltf_item(const json_t *document, const char *list, const json_t *index);
+bool gltf_node_transform(const json_t *node, Mat4 *parent_from_node, Error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "scene/importer.h"
 
-#include "scene/gltf.h"
-#include "scene/mesh.h"
+#include "scene/gltf_file.h"
 #include "scene/obj.h"
 
 #include <assimp/cfileio.h>
@@ -14,11 +13,9 @@
 /* assimp sees the mesh under a plain name in a folder of its own, so that it neither searches the
  * disk nor rewrites our path. */
 typedef struct {
-    const char *path;
+    Import *import;
     const char *alias;
     Bytes file;
-    Assets *assets;
-    json_t *defined; /* the names of the materials in MTL files */
     bool has_missing;
     Error missing;
 } Folder;
@@ -94,10 +91,11 @@ static void stream_close(struct aiFileIO *io, struct aiFile *handle)
 static bool read_beside(Folder *folder, const char *name, Bytes *bytes)
 {
     Error *error = &folder->missing;
-    char *path = importer_path(folder->path, name);
-    bool ok = path && assets_read(folder->assets, path, bytes, error);
-    if (ok && path_has_extension(folder->path, ".obj") &&
-        !obj_prepare_library(bytes, folder->defined, error)) {
+    Import *import = folder->import;
+    char *path = importer_path(import->path, name);
+    bool ok = path && assets_read(&import->store->assets, path, bytes, error);
+    if (ok && path_has_extension(import->path, ".obj") &&
+        !obj_prepare_library(bytes, &import->survey, error)) {
         ok = error_prefix(error, "%s", path);
         free(bytes->data);
     }
@@ -131,64 +129,56 @@ static struct aiFile *stream_open(struct aiFileIO *io, const char *name, const c
     return &stream->handle;
 }
 
-bool importer_check_count(double triangle_count, Error *error)
-{
-    if (triangle_count > MAX_TRIANGLES) {
-        return error_set(error, "it has %.0f triangles; the limit is %d", triangle_count,
-                         MAX_TRIANGLES);
-    }
-    return triangle_count > 0.0 || error_set(error, "it has no triangles");
-}
-
 /* assimp makes up a grey material for a name that no library defines. */
-static void warn_of_undefined(const struct aiScene *scene, const Folder *folder, Store *store)
+static void warn_of_undefined(const Import *import)
 {
+    const struct aiScene *scene = import->scene;
     for (unsigned i = 0; i < scene->mNumMaterials; i++) {
         struct aiString name = {0};
         aiGetMaterialString(scene->mMaterials[i], AI_MATKEY_NAME, &name);
         if (strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) != 0 &&
-            !json_object_get(folder->defined, name.data)) {
-            store_warn(store, "%s: material \"%s\" is in no MTL file, and is drawn grey",
-                       folder->path, name.data);
+            !json_object_get(import->survey.materials, name.data)) {
+            store_warn(import->store, "%s: material \"%s\" is in no MTL file, and is drawn grey",
+                       import->path, name.data);
         }
     }
 }
 
-const struct aiScene *importer_run(const char *path, Bytes file, bool uses_materials, Store *store,
-                                   Error *error)
+bool importer_run(Import *import, Bytes file, Error *error)
 {
-    const bool is_obj = path_has_extension(path, ".obj");
-    Folder folder = {.path = path,
-                     .alias = is_obj                 ? "?.obj"
-                              : !gltf_is_named(path) ? "?.ply"
-                              : gltf_is_binary(file) ? "?.glb"
-                                                     : "?.gltf",
+    const bool is_obj = path_has_extension(import->path, ".obj");
+    Folder folder = {.import = import,
+                     .alias = is_obj                         ? "?.obj"
+                              : !gltf_is_named(import->path) ? "?.ply"
+                              : gltf_is_binary(file)         ? "?.glb"
+                                                             : "?.gltf",
                      .file = file,
-                     .assets = &store->assets,
-                     .defined = json_object(),
                      .missing = {"out of memory"}};
     struct aiFileIO io = {stream_open, stream_close, (char *)&folder};
-    const struct aiScene *scene;
     /* assimp keeps its last error in a global. */
 #pragma omp critical(refcast_assimp)
     {
-        scene = aiImportFileEx(folder.alias,
-                               aiProcess_Triangulate | aiProcess_ValidateDataStructure, &io);
-        if (!scene) {
+        import->scene = aiImportFileEx(folder.alias, aiProcess_ValidateDataStructure, &io);
+        if (!import->scene) {
             const char *cause = aiGetErrorString();
             strstr(cause, "bad_alloc")
                 ? error_format(error, "out of memory")
                 : error_format(error, "it is damaged or not a mesh: %s", cause);
         }
     }
-    if (folder.has_missing && (!scene || uses_materials)) {
+    const bool ok = import->scene != NULL;
+    if (folder.has_missing && (!ok || import->uses_materials)) {
         *error = folder.missing;
-        aiReleaseImport(scene);
-        scene = NULL;
+        return false;
     }
-    if (scene && is_obj && uses_materials) {
-        warn_of_undefined(scene, &folder, store);
+    if (ok && is_obj && import->uses_materials) {
+        warn_of_undefined(import);
     }
-    json_decref(folder.defined);
-    return scene;
+    return ok;
+}
+
+bool importer_triangulate(Import *import, Error *error)
+{
+    import->scene = aiApplyPostProcessing(import->scene, aiProcess_Triangulate);
+    return import->scene || error_set(error, "its polygons cannot be cut into triangles");
 }

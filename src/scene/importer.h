@@ -2,17 +2,25 @@
 #define SCENE_IMPORTER_H
 
 #include "scene/store.h"
+#include "scene/survey.h"
 
 #include <assimp/scene.h>
 
-/* Runs assimp on `file`, the bytes of `path`, and records every other file that it reads. A missing
- * material library is an error only if `uses_materials`. Release the result with aiReleaseImport().
- */
-const struct aiScene *importer_run(const char *path, Bytes file, bool uses_materials, Store *store,
-                                   Error *error);
+/* A mesh file on its way in. */
+typedef struct {
+    const char *path;
+    bool uses_materials;
+    Survey survey;
+    const struct aiScene *scene; /* release it with aiReleaseImport() */
+    Store *store;
+} Import;
 
-/* Refuses a file with no triangles or too many, before assimp allocates them. */
-bool importer_check_count(double triangle_count, Error *error);
+/* Runs assimp on `file`, the prepared bytes, and records every other file that it reads. A missing
+ * material library is an error only if materials are used. */
+bool importer_run(Import *import, Bytes file, Error *error);
+
+/* Cuts the polygons into triangles, and leaves the vertices as they are. */
+bool importer_triangulate(Import *import, Error *error);
 
 /* Where a name inside the mesh file at `path` leads. glTF's are percent-encoded. The caller frees
  * the result; NULL means no memory. */

@@ -1,9 +1,9 @@
 #include "scene/model.h"
 
-#include "image/color.h"
 #include "scene/gltf.h"
-#include "scene/importer.h"
+#include "scene/gltf_file.h"
 #include "scene/model_material.h"
+#include "scene/model_mesh.h"
 #include "scene/obj.h"
 #include "scene/ply.h"
 
@@ -12,176 +12,119 @@
 #include <string.h>
 
 typedef struct {
-    const struct aiScene *scene;
-    const char *path;
-    bool uses_materials;
-    Store *store;
+    const Import *import;
     Error *error;
     Material *materials; /* each loaded when a mesh first uses it, which sets its name */
     unsigned *uv_sets;
     Mesh *meshes;
     Piece *pieces;
-    size_t piece_count, piece_capacity, triangle_count;
-} Import;
+    size_t piece_count, piece_capacity, triangle_count, place_count;
+} Assembly;
 
-static bool is_sound(struct aiVector3D v)
+static bool add_piece(Assembly *assembly, unsigned index, const Mat4 *file_from_node)
 {
-    return fabsf(v.x) <= TABLE_LARGEST && fabsf(v.y) <= TABLE_LARGEST &&
-           fabsf(v.z) <= TABLE_LARGEST;
-}
-
-static bool copy_vector(float to[3], struct aiVector3D from)
-{
-    memcpy(to, &from, 3 * sizeof *to);
-    return is_sound(from);
-}
-
-static bool copy_vertices(const struct aiMesh *source, const struct aiVector3D *uvs, Mesh *mesh,
-                          Error *error)
-{
-    for (unsigned i = 0; i < source->mNumVertices; i++) {
-        const struct aiVector3D p = source->mVertices[i];
-        mesh->positions[i] = (Vec3){p.x, p.y, p.z};
-        bool ok =
-            is_sound(p) && (!mesh->normals || copy_vector(mesh->normals[i], source->mNormals[i]));
-        if (mesh->uvs) {
-            /* assimp's v runs up the image, for glTF too. */
-            mesh->uvs[i] = (Uv){uvs[i].x, 1.0 - uvs[i].y};
-            ok = ok && is_sound(uvs[i]);
-        }
-        if (mesh->colors) {
-            const struct aiColor4D c = source->mColors[0][i];
-            ok = ok && copy_vector(mesh->colors[i], (struct aiVector3D){c.r, c.g, c.b}) &&
-                 c.r >= 0.0F && c.g >= 0.0F && c.b >= 0.0F;
-        }
-        if (mesh->tangents) {
-            ok = ok && copy_vector(mesh->tangents[i][0], source->mTangents[i]) &&
-                 copy_vector(mesh->tangents[i][1], source->mBitangents[i]);
-        }
-        if (!ok) {
-            return error_set(error, "vertex %u holds NaN, an infinity or a value out of range", i);
-        }
-    }
-    return true;
-}
-
-/* Room for one item a vertex if the file has them; `ok` turns false on failure. */
-static void *per_vertex(Import *import, const Mesh *mesh, const void *given, size_t size, bool *ok)
-{
-    void *items =
-        given ? arena_new(&import->store->arena, mesh->vertex_count, size, import->error) : NULL;
-    *ok = *ok && (items || !given);
-    return items;
-}
-
-static bool convert_mesh(Import *import, const struct aiMesh *source, Mesh *mesh)
-{
-    Material *material = &import->materials[source->mMaterialIndex];
-    unsigned *uv_set = &import->uv_sets[source->mMaterialIndex];
-    if (import->uses_materials && !material->keys.name) {
-        if (!model_material_load(import->scene, source->mMaterialIndex, import->path, import->store,
-                                 material, uv_set, import->error)) {
+    const Import *import = assembly->import;
+    const struct aiMesh *source = import->scene->mMeshes[index];
+    Mesh *mesh = &assembly->meshes[index];
+    Material *material =
+        import->uses_materials ? &assembly->materials[source->mMaterialIndex] : NULL;
+    unsigned *uv_set = &assembly->uv_sets[source->mMaterialIndex];
+    if (material && !material->keys.name) {
+        if (!model_material_load(import, source->mMaterialIndex, material, uv_set,
+                                 assembly->error)) {
             return false;
         }
         material->keys.name = import->path;
     }
-    const struct aiVector3D *uvs =
-        *uv_set < AI_MAX_NUMBER_OF_TEXTURECOORDS ? source->mTextureCoords[*uv_set] : NULL;
-    bool ok = true;
-    mesh->vertex_count = source->mNumVertices;
-    mesh->positions = per_vertex(import, mesh, source->mVertices, sizeof *mesh->positions, &ok);
-    mesh->normals = per_vertex(import, mesh, source->mNormals, sizeof *mesh->normals, &ok);
-    mesh->uvs = per_vertex(import, mesh, uvs, sizeof *mesh->uvs, &ok);
-    mesh->tangents = per_vertex(import, mesh, source->mBitangents, sizeof *mesh->tangents, &ok);
-    mesh->colors = per_vertex(import, mesh, import->uses_materials ? source->mColors[0] : NULL,
-                              sizeof *mesh->colors, &ok);
-    mesh->triangles =
-        arena_new(&import->store->arena, source->mNumFaces, sizeof *mesh->triangles, import->error);
-    if (!ok || !mesh->triangles || !copy_vertices(source, uvs, mesh, import->error)) {
-        return error_prefix(import->error, "mesh \"%s\"", source->mName.data);
+    if (!mesh->triangles && !model_mesh_convert(import, source, *uv_set, mesh, assembly->error)) {
+        return error_prefix(assembly->error, "mesh \"%s\"", source->mName.data);
     }
-    /* glTF's vertex colours are linear; those of OBJ and PLY are sRGB, as Blender writes them. */
-    const bool is_srgb = mesh->colors && !gltf_is_named(import->path);
-    for (size_t i = 0; is_srgb && i < mesh->vertex_count; i++) {
-        for (int c = 0; c < 3; c++) {
-            mesh->colors[i][c] = (float)srgb_decode(mesh->colors[i][c]);
-        }
-    }
-    for (unsigned i = 0; i < source->mNumFaces; i++) {
-        if (source->mFaces[i].mNumIndices == 3) {
-            memcpy(mesh->triangles[mesh->triangle_count++], source->mFaces[i].mIndices,
-                   sizeof *mesh->triangles);
-        }
-    }
-    if (mesh->triangle_count < source->mNumFaces) {
-        store_warn(import->store, "%s: mesh \"%s\" has %zu points or lines, which are not drawn",
-                   import->path, source->mName.data, source->mNumFaces - mesh->triangle_count);
-    }
-    return true;
-}
-
-static bool add_node(Import *import, const struct aiNode *node, const Mat4 *file_from_parent)
-{
-    float entries[16];
-    memcpy(entries, &node->mTransformation, sizeof entries);
-    Mat4 parent_from_node;
-    for (int i = 0; i < 16; i++) {
-        parent_from_node.m[i / 4][i % 4] = entries[i];
-    }
-    const Mat4 file_from_node = mat4_mul(file_from_parent, &parent_from_node);
-    for (unsigned i = 0; i < node->mNumMeshes; i++) {
-        const struct aiMesh *source = import->scene->mMeshes[node->mMeshes[i]];
-        Mesh *mesh = &import->meshes[node->mMeshes[i]];
-        if ((!mesh->triangles && !convert_mesh(import, source, mesh)) ||
-            !memory_reserve(&import->pieces, &import->piece_capacity, import->piece_count + 1,
-                            sizeof(Piece), import->error)) {
-            return false;
-        }
-        import->triangle_count += mesh->triangle_count;
-        if (mesh->triangle_count > 0) {
-            const Material *own = &import->materials[source->mMaterialIndex];
-            import->pieces[import->piece_count++] =
-                (Piece){mesh, import->uses_materials ? own : NULL, file_from_node, {1.0, 1.0}, -1};
-        }
-    }
-    for (unsigned i = 0; i < node->mNumChildren; i++) {
-        if (!add_node(import, node->mChildren[i], &file_from_node)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool convert_scene(Import *import, Pieces *pieces)
-{
-    const struct aiScene *scene = import->scene;
-    Arena *arena = &import->store->arena;
-    import->materials = arena_new(arena, scene->mNumMaterials, sizeof(Material), import->error);
-    import->uv_sets = arena_new(arena, scene->mNumMaterials, sizeof(unsigned), import->error);
-    import->meshes = arena_new(arena, scene->mNumMeshes, sizeof(Mesh), import->error);
-    const Mat4 identity = mat4_identity();
-    const bool ok = import->materials && import->uv_sets && import->meshes &&
-                    (!scene->mRootNode || add_node(import, scene->mRootNode, &identity)) &&
-                    (import->piece_count > 0 || error_set(import->error, "it has no triangles"));
-    if (!ok) {
-        free(import->pieces);
+    if (!memory_reserve(&assembly->pieces, &assembly->piece_capacity, assembly->piece_count + 1,
+                        sizeof(Piece), assembly->error)) {
         return false;
     }
-    *pieces = (Pieces){arena_adopt(arena, import->pieces, import->error), import->piece_count};
+    assembly->triangle_count += mesh->triangle_count;
+    if (mesh->triangle_count > 0) {
+        assembly->pieces[assembly->piece_count++] =
+            (Piece){mesh, material, *file_from_node, {1.0, 1.0}, -1};
+    }
+    return true;
+}
+
+/* assimp's nodes come in the survey's order. Those of OBJ and PLY do not move their meshes. */
+static bool add_node(Assembly *assembly, const struct aiNode *node)
+{
+    const Survey *survey = &assembly->import->survey;
+    Mat4 file_from_node = mat4_identity();
+    if (survey->places && node->mNumMeshes > 0) {
+        if (assembly->place_count == survey->place_count) {
+            return error_set(assembly->error, "its nodes are damaged");
+        }
+        file_from_node = survey->places[assembly->place_count++];
+    }
+    bool ok = true;
+    for (unsigned i = 0; ok && i < node->mNumMeshes; i++) {
+        ok = add_piece(assembly, node->mMeshes[i], &file_from_node);
+    }
+    for (unsigned i = 0; ok && i < node->mNumChildren; i++) {
+        ok = add_node(assembly, node->mChildren[i]);
+    }
+    return ok;
+}
+
+static bool check_whole(const Assembly *assembly)
+{
+    const Survey *survey = &assembly->import->survey;
+    const double lost = survey->triangle_count - (double)assembly->triangle_count;
+    /* assimp leaves out a glTF triangle with a bad index. */
+    if (survey->places && lost > 0.0) {
+        return error_set(assembly->error,
+                         "%.0f of its %.0f triangles have an index past the last vertex", lost,
+                         survey->triangle_count);
+    }
+    if (assembly->place_count != survey->place_count) {
+        return error_set(assembly->error, "its nodes are damaged");
+    }
+    return assembly->piece_count > 0 || error_set(assembly->error, "it has no triangles");
+}
+
+static bool assemble(Import *import, Pieces *pieces, Error *error)
+{
+    Arena *arena = &import->store->arena;
+    const unsigned material_count = import->scene->mNumMaterials;
+    Assembly assembly = {.import = import,
+                         .error = error,
+                         .materials = arena_new(arena, material_count, sizeof(Material), error),
+                         .uv_sets = arena_new(arena, material_count, sizeof(unsigned), error),
+                         .meshes =
+                             arena_new(arena, import->scene->mNumMeshes, sizeof(Mesh), error)};
+    bool ok = assembly.materials && assembly.uv_sets && assembly.meshes;
+    for (unsigned i = 0; ok && import->survey.positions && i < import->scene->mNumMeshes; i++) {
+        ok = model_mesh_take_positions(import, import->scene->mMeshes[i], &assembly.meshes[i],
+                                       error);
+    }
+    ok = ok && importer_triangulate(import, error) &&
+         (!import->scene->mRootNode || add_node(&assembly, import->scene->mRootNode)) &&
+         check_whole(&assembly);
+    if (!ok) {
+        free(assembly.pieces);
+        return false;
+    }
+    *pieces = (Pieces){arena_adopt(arena, assembly.pieces, error), assembly.piece_count};
     return pieces->items != NULL;
 }
 
-/* Only glTF sets `triangle_count`. */
-static bool prepare(const ObjectKeys *keys, Bytes *file, size_t *triangle_count, Error *error)
+static bool prepare(Import *import, List ignore, Bytes *file, Error *error)
 {
+    Survey *survey = &import->survey;
     if (strncmp((const char *)file->data, "version https://git-lfs", 23) == 0) {
         return error_set(error, "it is a Git LFS pointer, not the mesh; run git lfs pull");
     }
-    if (gltf_is_named(keys->file)) {
-        return gltf_prepare(keys->file, file, keys->ignore, !keys->material, triangle_count, error);
+    if (gltf_is_named(import->path)) {
+        return gltf_prepare(import->path, file, ignore, import->uses_materials, survey, error);
     }
-    return path_has_extension(keys->file, ".obj") ? obj_prepare(file, error)
-                                                  : ply_prepare(file, error);
+    return path_has_extension(import->path, ".obj") ? obj_prepare(file, survey, error)
+                                                    : ply_prepare(file, survey, error);
 }
 
 static bool import_file(const ObjectKeys *keys, Store *store, Pieces *pieces, Error *error)
@@ -190,20 +133,12 @@ static bool import_file(const ObjectKeys *keys, Store *store, Pieces *pieces, Er
     if (!assets_read(&store->assets, keys->file, &file, error)) {
         return false;
     }
-    Import import = {
-        .path = keys->file, .uses_materials = !keys->material, .store = store, .error = error};
-    size_t promised = 0;
-    if (prepare(keys, &file, &promised, error)) {
-        import.scene = importer_run(keys->file, file, import.uses_materials, store, error);
-    }
+    Import import = {.path = keys->file, .uses_materials = !keys->material, .store = store};
+    bool ok = prepare(&import, keys->ignore, &file, error) && importer_run(&import, file, error);
     free(file.data);
-    bool ok = import.scene && convert_scene(&import, pieces);
-    /* assimp leaves out a glTF triangle with a bad index. */
-    if (ok && import.triangle_count < promised) {
-        ok = error_set(error, "%zu of its %zu triangles have an index past the last vertex",
-                       promised - import.triangle_count, promised);
-    }
+    ok = ok && assemble(&import, pieces, error);
     aiReleaseImport(import.scene);
+    survey_release(&import.survey);
     return ok || error_prefix(error, "%s", keys->file);
 }
 

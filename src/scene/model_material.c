@@ -1,7 +1,6 @@
 #include "scene/model_material.h"
 
-#include "scene/gltf.h"
-#include "scene/importer.h"
+#include "scene/gltf_file.h"
 
 #include <assimp/GltfMaterial.h>
 #include <assimp/material.h>
@@ -117,22 +116,26 @@ static void read_gltf_factors(const struct aiMaterial *source, MaterialKeys *key
     }
 }
 
-static void read_mtl_factors(const struct aiMaterial *source, Material *material)
+/* assimp fills in what is missing, so `stated` has the keywords that the file gives. */
+static void read_mtl_factors(const struct aiMaterial *source, const json_t *stated,
+                             Material *material)
 {
     MaterialKeys *keys = &material->keys;
     struct aiColor4D base = {1, 1, 1, 1};
     aiGetMaterialColor(source, AI_MATKEY_COLOR_DIFFUSE, &base);
-    /* assimp fills in a missing Kd with 0.6, which must not dim a texture. */
-    const bool is_filled_in = base.r == 0.6F && base.g == 0.6F && base.b == 0.6F;
-    keys->base_color = is_filled_in && material->textures[SLOT_BASE_COLOR].planes[0]
-                           ? vec3_splat(1.0)
-                           : (Vec3){base.r, base.g, base.b};
+    keys->base_color =
+        !json_object_get(stated, "Kd") && material->textures[SLOT_BASE_COLOR].planes[0]
+            ? vec3_splat(1.0)
+            : (Vec3){base.r, base.g, base.b};
+    if (!json_object_get(stated, "Ke") && material->textures[SLOT_EMISSION].planes[0]) {
+        keys->emission = vec3_splat(1.0);
+    }
     /* Blinn-Phong's exponent n matches GGX at α² = 2/(n + 2) (Walter et al. 2007). */
     const double exponent = max2(number_or(source, AI_MATKEY_SHININESS, 0.0), 0.0);
-    const double stated = number_or(source, AI_MATKEY_ROUGHNESS_FACTOR, 1.0);
+    const double roughness = number_or(source, AI_MATKEY_ROUGHNESS_FACTOR, 1.0);
     keys->roughness = material->textures[SLOT_ROUGHNESS].planes[0] ? 1.0
-                      : stated != 1.0                              ? stated
-                                      : pow(2.0 / (exponent + 2.0), 0.25);
+                      : json_object_get(stated, "Pr")              ? roughness
+                                                      : pow(2.0 / (exponent + 2.0), 0.25);
     keys->metallic = material->textures[SLOT_METALLIC].planes[0]
                          ? 1.0
                          : number_or(source, AI_MATKEY_METALLIC_FACTOR, 0.0);
@@ -167,9 +170,12 @@ static bool is_within(Vec3 color, double largest)
     return color.x >= 0.0 && color.y >= 0.0 && color.z >= 0.0 && vec3_largest(color) <= largest;
 }
 
-bool model_material_load(const struct aiScene *scene, unsigned index, const char *path,
-                         Store *store, Material *material, unsigned *uv_set, Error *error)
+bool model_material_load(const Import *import, unsigned index, Material *material, unsigned *uv_set,
+                         Error *error)
 {
+    const struct aiScene *scene = import->scene;
+    const char *path = import->path;
+    Store *store = import->store;
     const struct aiMaterial *source = scene->mMaterials[index];
     MaterialKeys *keys = &material->keys;
     struct aiString name = {0};
@@ -186,7 +192,7 @@ bool model_material_load(const struct aiScene *scene, unsigned index, const char
         read_gltf_factors(source, keys);
     } else if (path_has_extension(path, ".obj") &&
                strcmp(name.data, AI_DEFAULT_MATERIAL_NAME) != 0) {
-        read_mtl_factors(source, material);
+        read_mtl_factors(source, json_object_get(import->survey.materials, name.data), material);
         if (number_or(source, AI_MATKEY_OPACITY, 1.0) < 1.0) {
             store_warn(store, "%s: material \"%s\" is translucent, and is drawn opaque", path,
                        name.data);

@@ -1,13 +1,12 @@
 #ifndef SCENE_MODEL_MATERIAL_H
 #define SCENE_MODEL_MATERIAL_H
 
+#include "scene/importer.h"
 #include "scene/material.h"
 
-#include <assimp/scene.h>
-
-/* Converts a material of the mesh file at `path`. `uv_set` receives the set of texture coordinates
- * that its textures use. */
-bool model_material_load(const struct aiScene *scene, unsigned index, const char *path,
-                         Store *store, Material *material, unsigned *uv_set, Error *error);
+/* Converts a material of the mesh file. `uv_set` receives the set of texture coordinates that its
+ * textures use. */
+bool model_material_load(const Import *import, unsigned index, Material *material, unsigned *uv_set,
+                         Error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "scene/obj.h"
 
-#include "scene/importer.h"
+#include "base/memory.h"
 #include "scene/words.h"
 
 #include <ctype.h>
@@ -9,17 +9,14 @@
 
 typedef struct {
     Words rest;
-    size_t line_number, triangle_count;
+    size_t line_number;
     char *out;
+    Survey *survey;
+    json_t *material; /* the keywords of the one being defined */
 } Copy;
 
-static bool is_keyword(Words line, const char *keyword)
-{
-    return strcmp(words_next(&line).text, keyword) == 0;
-}
-
-/* Copies one statement, joining the lines that a backslash continues. In a statement of numbers,
- * a comment is dropped and .5 becomes 0.5. */
+/* Copies one statement, joining the lines that a backslash continues. Comments are dropped, but for
+ * those that follow a name, and in a statement of numbers .5 becomes 0.5. */
 static Words copy_statement(Copy *copy)
 {
     char *const start = copy->out;
@@ -33,7 +30,7 @@ static Words copy_statement(Copy *copy)
         const char *c = line.at;
         for (; c < line.end; c++) {
             const bool starts_word = c == line.at || c[-1] == ' ' || c[-1] == '\t';
-            if (has_numbers && starts_word && *c == '#') {
+            if ((has_numbers || copy->out == start) && starts_word && *c == '#') {
                 break;
             }
             if (has_numbers && starts_word && *c == '.') {
@@ -41,7 +38,7 @@ static Words copy_statement(Copy *copy)
             }
             *copy->out++ = *c;
         }
-        goes_on = c == line.end && c > line.at && c[-1] == '\\' && *start != '#';
+        goes_on = c == line.end && c > line.at && c[-1] == '\\';
         if (goes_on) {
             copy->out[-1] = ' ';
         }
@@ -50,8 +47,35 @@ static Words copy_statement(Copy *copy)
     return (Words){start, copy->out - 1};
 }
 
+/* Replaces the vertex that was just copied, which holds `count` numbers. */
+static bool label_vertex(Words vertex, size_t count, Copy *copy, Error *error)
+{
+    if (count != 3 && count != 4 && count != 6) {
+        return error_set(
+            error, "a vertex has %zu numbers; it needs 3, 4 (with w) or 6 (with a colour)", count);
+    }
+    char *const start = copy->out - 1 - (vertex.end - vertex.at);
+    words_next(&vertex);
+    double p[4] = {0, 0, 0, 1};
+    for (size_t i = 0; i < (count == 4 ? 4 : 3); i++) {
+        if (!words_number(&vertex, &p[i], error)) {
+            return false;
+        }
+    }
+    char label[48];
+    const size_t index = copy->survey->position_count;
+    const size_t length = (size_t)snprintf(label, sizeof label, "v %zu %zu 0",
+                                           index / OBJ_LABEL_BASE, index % OBJ_LABEL_BASE);
+    const size_t rest = (size_t)(copy->out - vertex.at);
+    memmove(start + length, vertex.at, rest);
+    memcpy(start, label, length);
+    copy->out = start + length + rest;
+    return survey_add_position(copy->survey, (Vec3){p[0] / p[3], p[1] / p[3], p[2] / p[3]}, error);
+}
+
 static bool check_geometry(Words statement, Copy *copy, Error *error)
 {
+    const Words whole = statement;
     const Word keyword = words_next(&statement);
     const bool is_vertex = strcmp(keyword.text, "v") == 0;
     if (!is_vertex && strcmp(keyword.text, "f") != 0) {
@@ -65,12 +89,9 @@ static bool check_geometry(Words statement, Copy *copy, Error *error)
         }
     }
     if (is_vertex) {
-        return count == 3 || count == 4 || count == 6 ||
-               error_set(error,
-                         "a vertex has %zu numbers; it needs 3, 4 (with w) or 6 (with a colour)",
-                         count);
+        return label_vertex(whole, count, copy, error);
     }
-    copy->triangle_count += count > 2 ? count - 2 : 0;
+    copy->survey->triangle_count += (double)count - 2.0;
     return count >= 3 || error_set(error, "a face has %zu corners; is the file cut short?", count);
 }
 
@@ -90,16 +111,20 @@ static bool are_all(Words statement, char digit)
     return true;
 }
 
-static bool check_material(Words statement, json_t *names, Error *error)
+static bool check_material(Words statement, Copy *copy, Error *error)
 {
-    if (is_keyword(statement, "newmtl")) {
-        words_next(&statement);
+    const Word keyword = words_next(&statement);
+    if (strcmp(keyword.text, "newmtl") == 0) {
         const Words name = words_line(&statement);
-        return json_object_setn_new_nocheck(names, name.at, (size_t)(name.end - name.at),
-                                            json_true()) == 0 ||
+        copy->material = json_object();
+        return json_object_setn_new_nocheck(copy->survey->materials, name.at,
+                                            (size_t)(name.end - name.at), copy->material) == 0 ||
                error_set(error, "out of memory");
     }
-    const bool is_map = strncmp(statement.at, "map_", 4) == 0 || is_keyword(statement, "norm");
+    if (copy->material && json_object_set_new_nocheck(copy->material, keyword.text, json_true())) {
+        return error_set(error, "out of memory");
+    }
+    const bool is_map = strncmp(keyword.text, "map_", 4) == 0 || strcmp(keyword.text, "norm") == 0;
     for (Word word; is_map && (word = words_next(&statement)).text[0];) {
         if ((strcmp(word.text, "-s") == 0 && !are_all(statement, '1')) ||
             (strcmp(word.text, "-o") == 0 && !are_all(statement, '0'))) {
@@ -112,34 +137,33 @@ static bool check_material(Words statement, json_t *names, Error *error)
     return true;
 }
 
-/* `names` is NULL for an OBJ file. */
-static bool rewrite(Bytes *file, json_t *names, Error *error)
+static bool rewrite(Bytes *file, bool (*check)(Words, Copy *, Error *), Survey *survey,
+                    Error *error)
 {
-    /* At worst every second character gains a zero. */
-    char *text =
-        words_strip_mark(file, error) ? memory_new(file->size / 2 * 3 + 8, 1, error) : NULL;
+    /* At worst a vertex of 8 bytes becomes a label of 16, as far as FILE_MAX_BYTES can count. */
+    char *text = words_strip_mark(file, error) ? memory_new(file->size + 16, 2, error) : NULL;
     if (!text) {
         return false;
     }
-    Copy copy = {.rest = words_of(*file), .out = text};
+    Copy copy = {.rest = words_of(*file), .out = text, .survey = survey};
     bool ok = true;
     while (ok && copy.rest.at < copy.rest.end) {
-        const Words statement = copy_statement(&copy);
-        ok = (names ? check_material(statement, names, error)
-                    : check_geometry(statement, &copy, error)) ||
+        ok = check(copy_statement(&copy), &copy, error) ||
              error_prefix(error, "line %zu", copy.line_number);
     }
+    *copy.out = '\0';
     free(file->data);
     *file = (Bytes){(unsigned char *)text, (size_t)(copy.out - text)};
-    return ok && (names || importer_check_count((double)copy.triangle_count, error));
+    return ok;
 }
 
-bool obj_prepare(Bytes *file, Error *error)
+bool obj_prepare(Bytes *file, Survey *survey, Error *error)
 {
-    return rewrite(file, NULL, error);
+    return rewrite(file, check_geometry, survey, error) && survey_check(survey, error);
 }
 
-bool obj_prepare_library(Bytes *file, json_t *names, Error *error)
+bool obj_prepare_library(Bytes *file, Survey *survey, Error *error)
 {
-    return rewrite(file, names, error);
+    survey->materials = survey->materials ? survey->materials : json_object();
+    return rewrite(file, check_material, survey, error);
 }

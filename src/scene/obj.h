@@ -2,14 +2,18 @@
 #define SCENE_OBJ_H
 
 #include "base/file.h"
-#include "base/json.h"
+#include "scene/survey.h"
 
 /* assimp drops, without a word, an OBJ line that is indented or that it cannot count. These rewrite
  * `file` in the form that it reads, and refuse what is left with the line's number. */
 
-bool obj_prepare(Bytes *file, Error *error);
+/* assimp also rounds positions and copies them for each face. So they go into `survey`, and the
+ * file gets a label in place of each: (x, y, 0), for the index x·OBJ_LABEL_BASE + y. */
+enum { OBJ_LABEL_BASE = 4096 };
 
-/* An MTL file. Each material that it defines becomes a key of `names`. */
-bool obj_prepare_library(Bytes *file, json_t *names, Error *error);
+bool obj_prepare(Bytes *file, Survey *survey, Error *error);
+
+/* An MTL file. Adds to the survey's materials. */
+bool obj_prepare_library(Bytes *file, Survey *survey, Error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "scene/ply.h"
 
 #include "base/names.h"
-#include "scene/importer.h"
 #include "scene/mesh.h"
 #include "scene/words.h"
 
@@ -11,7 +10,13 @@
 enum { MAX_ELEMENTS = 32, MAX_PROPERTIES = 256, MAX_CORNERS = 32767 };
 
 typedef struct {
-    unsigned char size, count_size; /* in bytes; the latter is 0 unless it is a list */
+    unsigned char size; /* in bytes; 0 for no type */
+    char kind;          /* i, u or f: signed, unsigned or floating */
+} Type;
+
+typedef struct {
+    Type type, count_type; /* only a list has the latter */
+    signed char axis;      /* of a vertex's x, y or z; otherwise −1 */
     bool holds_corners;
 } Property;
 
@@ -30,16 +35,17 @@ typedef struct {
     Element elements[MAX_ELEMENTS];
     int element_count;
     const char *first_element; /* its line in the header */
-    size_t triangle_count;
+    Survey *survey;
 } Ply;
 
-/* 0 for a word that names no type. */
-static unsigned char type_size(const char *word)
+static Type type_of(const char *word)
 {
-    static const unsigned char SIZES[] = {0, 1, 1, 2, 2, 4, 4, 4, 8, 1, 1, 2, 2, 4, 4, 4, 8};
-    return SIZES[1 + names_find("char uchar short ushort int uint float double int8 uint8 int16 "
-                                "uint16 int32 uint32 float32 float64",
-                                word)];
+    static const Type TYPES[] = {{1, 'i'}, {1, 'u'}, {2, 'i'}, {2, 'u'},
+                                 {4, 'i'}, {4, 'u'}, {4, 'f'}, {8, 'f'}};
+    const int index = names_find("char uchar short ushort int uint float double "
+                                 "int8 uint8 int16 uint16 int32 uint32 float32 float64",
+                                 word);
+    return index < 0 ? (Type){0} : TYPES[index % COUNT_OF(TYPES)];
 }
 
 static bool read_count(Words *line, size_t *count)
@@ -56,13 +62,17 @@ static bool read_property(Words line, Element *element)
     Word type = words_next(&line);
     const bool is_list = strcmp(type.text, "list") == 0;
     if (is_list) {
-        property->count_size = type_size(words_next(&line).text);
+        property->count_type = type_of(words_next(&line).text);
         type = words_next(&line);
     }
-    property->size = type_size(type.text);
-    property->holds_corners =
-        is_list && names_find("vertex_index vertex_indices", words_next(&line).text) >= 0;
-    return property->size > 0 && (!is_list || property->count_size > 0);
+    property->type = type_of(type.text);
+    const Word name = words_next(&line);
+    const bool is_vertex = strcmp(element->name, "vertex") == 0;
+    property->axis = (signed char)(is_vertex ? names_find("x y z", name.text) : -1);
+    property->holds_corners = is_list && strcmp(element->name, "face") == 0 &&
+                              names_find("vertex_index vertex_indices", name.text) >= 0;
+    return property->type.size > 0 &&
+           (!is_list || (property->count_type.size > 0 && property->axis < 0));
 }
 
 static bool read_header(Ply *ply, Error *error)
@@ -114,39 +124,74 @@ static bool skip_values(const Ply *ply, Words *from, size_t count, size_t size)
     return fits;
 }
 
+static uint64_t bits_at(const Ply *ply, const char *bytes, size_t size)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < size; i++) {
+        bits = bits << 8 | (unsigned char)bytes[ply->form == FORM_BIG ? i : size - 1 - i];
+    }
+    return bits;
+}
+
 static bool read_length(const Ply *ply, Words *from, size_t size, size_t *length)
 {
     if (ply->form == FORM_ASCII) {
         return read_count(from, length);
     }
-    const unsigned char *bytes = (const unsigned char *)from->at;
+    const char *bytes = from->at;
     const bool fits = skip_values(ply, from, 1, size);
-    *length = 0;
-    for (size_t i = 0; fits && i < size; i++) {
-        *length = *length << 8 | bytes[ply->form == FORM_BIG ? i : size - 1 - i];
-    }
+    *length = fits ? bits_at(ply, bytes, size) : 0;
     return fits;
+}
+
+/* `from` is known to hold the value. Text keeps all its digits, whatever its type. */
+static bool read_value(const Ply *ply, Words from, Type type, double *value, Error *error)
+{
+    if (ply->form == FORM_ASCII) {
+        return words_number(&from, value, error);
+    }
+    const uint64_t bits = bits_at(ply, from.at, type.size);
+    if (type.kind != 'f') {
+        const double span = ldexp(1.0, 8 * type.size);
+        *value = (double)bits - (type.kind == 'i' && (double)bits >= 0.5 * span ? span : 0.0);
+    } else if (type.size == sizeof(float)) {
+        float single;
+        memcpy(&single, &(uint32_t){(uint32_t)bits}, sizeof single);
+        *value = single;
+    } else {
+        memcpy(value, &bits, sizeof *value);
+    }
+    return true;
 }
 
 static bool check_item(Ply *ply, const Element *element, Error *error)
 {
     Words line = ply->form == FORM_ASCII ? words_line(&ply->rest) : (Words){0};
     Words *from = ply->form == FORM_ASCII ? &line : &ply->rest;
+    double p[3] = {0};
     for (int i = 0; i < element->property_count; i++) {
         const Property *property = &element->properties[i];
         size_t length = 1;
-        if ((property->count_size && !read_length(ply, from, property->count_size, &length)) ||
-            !skip_values(ply, from, length, property->size)) {
+        const Words values = *from;
+        if ((property->count_type.size &&
+             !read_length(ply, from, property->count_type.size, &length)) ||
+            !skip_values(ply, from, length, property->type.size)) {
             return error_set(error, "it is cut short, or values are missing");
         }
-        if (property->holds_corners && strcmp(element->name, "face") == 0) {
+        if (property->axis >= 0 &&
+            !read_value(ply, values, property->type, &p[property->axis], error)) {
+            return false;
+        }
+        if (property->holds_corners) {
             if (length == 0 || length > MAX_CORNERS) {
                 return error_set(error, "it has %zu corners", length);
             }
-            ply->triangle_count += length > 2 ? length - 2 : 0;
+            ply->survey->triangle_count += max2((double)length - 2.0, 0.0);
         }
     }
-    return element->property_count > 0 || error_set(error, "it has no properties");
+    return (element->property_count > 0 || error_set(error, "it has no properties")) &&
+           (strcmp(element->name, "vertex") != 0 ||
+            survey_add_position(ply->survey, (Vec3){p[0], p[1], p[2]}, error));
 }
 
 static bool check_body(Ply *ply, Error *error)
@@ -171,7 +216,7 @@ static bool check_body(Ply *ply, Error *error)
             }
         }
     }
-    return importer_check_count((double)ply->triangle_count, error);
+    return survey_check(ply->survey, error);
 }
 
 /* assimp takes a line end at the start of a binary body for part of the header. So such a body gets
@@ -193,12 +238,12 @@ static bool pad_body(Bytes *file, size_t elements, size_t body, Error *error)
     return true;
 }
 
-bool ply_prepare(Bytes *file, Error *error)
+bool ply_prepare(Bytes *file, Survey *survey, Error *error)
 {
     if (!words_strip_mark(file, error)) {
         return false;
     }
-    Ply ply = {.rest = words_of(*file)};
+    Ply ply = {.rest = words_of(*file), .survey = survey};
     if (!read_header(&ply, error)) {
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/names.h"
 #include "image/envmap_file.h"
+#include "scene/gltf_file.h"
 
 #include <stdlib.h>
 #include <string.h>

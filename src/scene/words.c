@@ -1,5 +1,7 @@
 #include "scene/words.h"
 
+#include <locale.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_space(char c)
@@ -39,6 +41,27 @@ Word words_next(Words *line)
         }
     }
     return word;
+}
+
+bool words_number(Words *line, double *number, Error *error)
+{
+    char text[128];
+    size_t length = 0;
+    for (skip_spaces(line); line->at < line->end && !is_space(*line->at); line->at++) {
+        if (length == sizeof text - 1) {
+            return error_set(error, "a number has more than %zu characters", length);
+        }
+        text[length++] = (char)(*line->at == ',' ? '.' : *line->at);
+    }
+    text[length] = '\0';
+    const locale_t plain = newlocale(LC_NUMERIC_MASK, "C", NULL);
+    if (!plain) {
+        return error_set(error, "out of memory");
+    }
+    char *end;
+    *number = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return (length > 0 && end == text + length) || error_set(error, "\"%s\" is not a number", text);
 }
 
 bool words_strip_mark(Bytes *file, Error *error)

@@ -26,6 +26,9 @@ Words words_line(Words *text);
 
 Word words_next(Words *line);
 
+/* Reads the next word as a decimal number, with a point or a comma, whatever the locale. */
+bool words_number(Words *line, double *number, Error *error);
+
 /* Removes UTF-8's byte-order mark, and refuses UTF-16's. */
 bool words_strip_mark(Bytes *file, Error *error);
 

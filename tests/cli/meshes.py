@@ -16,15 +16,21 @@ OBJ = (b"v -1 -1 0\nv 1 -1 0\nv 1 1 0\nv -1 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\
        b"f 1/1 2/2 3/3\nf 1/1 3/3 4/4\n")
 
 
-def ply(form, corners=CORNERS, faces=TRIANGLES, order="<"):
+def obj(corners, faces):
+    rows = [*(["v", *corner] for corner in corners), *(["f", *np.add(face, 1)] for face in faces)]
+    return "".join(" ".join(map(str, row)) + "\n" for row in rows).encode()
+
+
+def ply(form, corners=CORNERS, faces=TRIANGLES, order="<", kind="float"):
     name = "ascii" if form == "ascii" else f"binary_{'little' if order == '<' else 'big'}_endian"
     header = (f"ply\nformat {name} 1.0\nelement vertex {len(corners)}\n"
-              "property float x\nproperty float y\nproperty float z\n"
+              f"property {kind} x\nproperty {kind} y\nproperty {kind} z\n"
               f"element face {len(faces)}\nproperty list uchar int vertex_indices\nend_header\n")
     if form == "ascii":
         rows = [*corners, *([len(face), *face] for face in faces)]
         return (header + "".join(" ".join(map(str, row)) + "\n" for row in rows)).encode()
-    return (header.encode() + np.array(corners, order + "f4").tobytes() +
+    code = {"float": "f4", "double": "f8", "short": "i2", "uint": "u4"}[kind]
+    return (header.encode() + np.array(corners, order + code).tobytes() +
             b"".join(struct.pack(f"{order}B{len(face)}i", len(face), *face) for face in faces))
 
 

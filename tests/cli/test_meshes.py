@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from meshes import CORNERS, OBJ, TRIANGLES, UVS, Gltf, ply
+from meshes import CORNERS, OBJ, TRIANGLES, UVS, Gltf, obj, ply
 from support import REFCAST, Case, write_image
 
 MODELS = Path("/usr/share/assimp/models")
@@ -55,11 +55,34 @@ class TextAndPly(MeshCase):
                  "cr": OBJ.replace(b"\n", b"\r"), "indented": OBJ.replace(b"\n", b"\n\t "),
                  "no last newline": OBJ[:-1], "comments": OBJ.replace(b"\n", b" # note\n"),
                  "no leading zero": OBJ.replace(b" 0\nv ", b" .0\nv "),
+                 "comment ending in a path": b"# from C:\\models\\\n" + OBJ,
                  "continued": OBJ.replace(b" 3/3", b"\\\n  3/3"),
                  "a quad, counted back": OBJ[:OBJ.index(b"f ")] + b"f -4 -3 -2 -1\n"}
         for form, data in forms.items():
             with self.subTest(form):
                 self.assert_square("Ünï cödé.OBJ", data)
+
+    def test_an_obj_number_has_its_value_however_it_is_written(self):
+        for z in (".1", "+.1", "0,1", "1e-1", "1.E-1", ".01e+1", "1" + "0" * 40 + "e-41"):
+            with self.subTest(z):
+                data = obj([[x, y, z] for x, y, _ in CORNERS], TRIANGLES)
+                self.assert_close(self.look("a.obj", data)["Z"][1:3, 1:3], 0.9, rel=1e-7)
+        weighted = obj([[4 * x, 4 * y, "-.4", 2] for x, y, _ in CORNERS], TRIANGLES)
+        self.assert_close(self.look("a.obj", weighted)["Z"], 1.2, rel=1e-7)
+        self.assert_mesh_refused("a.obj", b"v 0 0 1.5.2\n" + OBJ, 'line 1: "1.5.2" is not a number')
+        self.assert_mesh_refused("a.obj", b"v 1 1 1 0\n" + OBJ, "line 1: the position holds NaN")
+
+    def test_an_mtl_value_counts_if_it_is_stated_and_only_then(self):
+        self.png([[[128] * 3]])
+        data = self.file("a.obj", b"mtllib a.mtl\nusemtl m\n" + OBJ)
+        for text, twin in ((b"Kd .1 .1 .1\nNs 250\nPr 1", {"base_color": 0.1}),
+                           (b"Kd 0.6 0.6 0.6\nmap_Kd map.png", {"base_color": 0.6 * GREY}),
+                           (b"map_Kd map.png\nmap_Ke map.png", {"base_color": GREY, "emission": GREY})):
+            with self.subTest(text):
+                self.file("a.mtl", b"newmtl m\n" + text)
+                lit = {"sun": {"direction": [0.2, 0.3, 1]}, "materials": {"twin": twin}}
+                self.assert_close(self.render({**facing(data), **lit})["rgb"],
+                                  self.render({**facing(data, material="twin"), **lit})["rgb"], rel=1e-5)
 
     def test_obj_lines_that_assimp_would_drop_are_refused(self):
         self.assert_mesh_refused("a.obj", b"v 5 5\n" + OBJ + b"v 0 0 0\n", "line 1: a vertex has 2")
@@ -96,7 +119,7 @@ class TextAndPly(MeshCase):
                  "crlf": ply("ascii").replace(b"\n", b"\r\n"), "mark": b"\xef\xbb\xbf" + ply("ascii"),
                  "no last newline": ply("ascii")[:-1], "quad": ply("binary", faces=[[0, 1, 2, 3]]),
                  "line feed": starting_with(10), "return": starting_with(13), "space": starting_with(32),
-                 "form feed": starting_with(12)}
+                 "form feed": starting_with(12), "shorts": ply("binary", order=">", kind="short")}
         for form, data in forms.items():
             with self.subTest(form):
                 self.assert_square("a.PLY", data)
@@ -105,9 +128,9 @@ class TextAndPly(MeshCase):
         def coloured(code):
             header = b"".join(b"property uchar %s\n" % name for name in (b"red", b"green", b"blue"))
             rows = [corner + [code] * 3 for corner in CORNERS]
-            obj = "".join("v %d %d %d" % tuple(c) + f" {code / 255:.9f}" * 3 + "\n" for c in CORNERS)
+            text = "".join("v %d %d %d" % tuple(c) + f" {code / 255:.9f}" * 3 + "\n" for c in CORNERS)
             return {"a.ply": ply("ascii", rows).replace(b"element face", header + b"element face"),
-                    "a.obj": obj.encode() + b"f 1 2 3 4\n"}
+                    "a.obj": text.encode() + b"f 1 2 3 4\n"}
 
         for name in ("a.ply", "a.obj"):
             black, grey, white = (self.render({**facing(self.file(name, coloured(code)[name])),
@@ -129,6 +152,38 @@ class TextAndPly(MeshCase):
     def test_a_ply_face_without_corners_or_past_the_vertices_is_refused(self):
         self.assert_mesh_refused("a.ply", ply("ascii", faces=[[0, 1, 2], []]), "face 2 of 2: .* 0 c")
         self.assert_mesh_refused("a.ply", ply("binary", faces=[[0, 1, 2, 4]]), "out of range")
+
+
+class MapCoordinates(MeshCase):
+    """Floats are 3 cm apart at this x and 25 cm at this z."""
+
+    FAR = np.array([512345.678, 321.123, 4123456.789])
+
+    def depths(self, name, data, side=1.0):
+        scene = facing(self.file(name, data))
+        scene["camera"].update(position=(self.FAR + [0, 0, side]).tolist(), target=self.FAR.tolist())
+        return self.render(scene, layers="depth")["Z"] / side
+
+    def test_a_small_concave_polygon_keeps_its_place_and_shape(self):
+        outline = np.array([[1, 0, 0], [0, 0, 0], [0, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
+        # Many vertices lie unused before it, and a triangle stands at the origin.
+        corners = [*CORNERS * 1100, *(self.FAR + 0.01 * outline).tolist()]
+        faces = [[0, 1, 2], list(range(4400, 4406))]
+        expected = np.kron([[1, np.inf], [1, 1]], np.ones((2, 2)))
+        for name, data in (("a.obj", obj(corners, faces)), ("ascii.ply", ply("ascii", corners, faces)),
+                           ("little.ply", ply("binary", corners, faces, kind="double")),
+                           ("big.ply", ply("binary", corners, faces, ">", "double"))):
+            with self.subTest(name):
+                self.assert_close(self.depths(name, data, 0.01), expected, rel=1e-6)
+
+    def test_gltf_nodes_keep_their_digits(self):
+        model = Gltf()
+        mesh = model.square()
+        left = model.node(mesh, translation=[-10, 0, -0.01], scale=[10, 10, 1])
+        right = model.node(mesh, matrix=[10, 0, 0, 0, 0, 10, 0, 0, 0, 0, 1, 0, *self.FAR + [10, 0, -0.02], 1])
+        model.node(children=[model.node(), left], translation=self.FAR.tolist())
+        model.document["scenes"] = [{"nodes": [len(model.document["nodes"]) - 1, right]}]
+        self.assert_close(self.depths("a.glb", model.binary()), [1.01, 1.01, 1.02, 1.02], rel=1e-6)
 
 
 class Gltfs(MeshCase):
@@ -249,6 +304,11 @@ class Gltfs(MeshCase):
         for model, cause in ((shared, "two parents"), (deep, "nest more than 256"),
                              (short, "3 values of NORMAL"), (stray, "1 of its 4 triangles")):
             self.assert_mesh_refused("a.glb", model.binary(), cause)
+        for keys, cause in (({"translation": [1, 2]}, "list of 3"), ({"rotation": [0] * 4}, "quaternion"),
+                            ({"matrix": [1, 0, 0, 5, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]}, "not affine")):
+            model = copy.deepcopy(sound)
+            model.node(0, **keys)
+            self.assert_mesh_refused("a.glb", model.binary(), f"node 1: .*{cause}")
 
 
 @unittest.skipUnless(MODELS.is_dir(), "assimp-testmodels is not installed")
@@ -267,9 +327,10 @@ class TestModels(Case):
                 rendered.add(path.name)
             else:
                 self.assertIn(bytes(path) + b": ", result.stderr)
-        self.assertLessEqual({"spider.obj", "number_formats.obj", "Wuson.ply", "cube_binary.ply",
+        self.assertLessEqual({"spider.obj", "Wuson.ply", "cube_binary.ply",
                               "2CylinderEngine.glb", "Mesh_PrimitiveMode_05.gltf"}, rendered)
         self.assertNotIn("IndexOutOfRange.gltf", rendered)
+        self.assertNotIn("number_formats.obj", rendered)  # it holds 3.1+e2
 
 
 if __name__ == "__main__":

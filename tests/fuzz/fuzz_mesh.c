@@ -2,6 +2,8 @@
 #include "fuzz.h"
 
 #include "scene/gltf.h"
+#include "scene/gltf_camera.h"
+#include "scene/gltf_file.h"
 #include "scene/obj.h"
 #include "scene/ply.h"
 
@@ -12,7 +14,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     return mutate_json(NULL, data, size, max_size, seed);
 }
 
-static bool read_gltf(Bytes *file, Error *error)
+static bool read_gltf(Bytes *file, Survey *survey, Error *error)
 {
     json_t *document = gltf_document(*file, error);
     GltfCamera camera;
@@ -20,27 +22,21 @@ static bool read_gltf(Bytes *file, Error *error)
         require_outcome(gltf_camera(document, NULL, &camera, error), error->message);
     }
     json_decref(document);
-    size_t triangle_count;
-    return gltf_prepare("m.gltf", file, (List){0}, true, &triangle_count, error);
-}
-
-static bool read_library(Bytes *file, Error *error)
-{
-    json_t *names = json_object();
-    const bool ok = obj_prepare_library(file, names, error);
-    json_decref(names);
-    return ok;
+    return gltf_prepare("m.gltf", file, (List){0}, true, survey, error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    bool (*const readers[])(Bytes *, Error *) = {read_gltf, obj_prepare, read_library, ply_prepare};
+    bool (*const readers[])(Bytes *, Survey *, Error *) = {read_gltf, obj_prepare,
+                                                           obj_prepare_library, ply_prepare};
     for (int i = 0; i < COUNT_OF(readers); i++) {
         Error error = {""};
         Bytes file = {memory_new(size + 1, 1, &error), size};
         if (file.data) {
+            Survey survey = {0};
             memcpy(file.data, data, size);
-            require_outcome(readers[i](&file, &error), error.message);
+            require_outcome(readers[i](&file, &survey, &error), error.message);
+            survey_release(&survey);
         }
         free(file.data);
     }
