@@ -5,11 +5,14 @@
 #include <assert.h>
 #include <string.h>
 
+/* Neighbouring queries take the same branches, which makes this quicker than a bisection. */
 static int interval_at(const Knots *knots, double at)
 {
     int index = 0;
-    for (int left = knots->count - 1; left > 1; left -= left / 2) {
-        index += (knots->knots[index + left / 2].at <= at) * (left / 2);
+    for (int step = 8; step > 0; step /= 8) {
+        while (index + step < knots->count - 1 && knots->knots[index + step].at <= at) {
+            index += step;
+        }
     }
     return index;
 }

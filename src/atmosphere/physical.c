@@ -1,12 +1,13 @@
 #include "atmosphere/physical.h"
 
 #include "atmosphere/physical_column.h"
+#include "atmosphere/physical_fan.h"
 #include "atmosphere/physical_multiple.h"
 #include "atmosphere/physical_single.h"
 
-#include <assert.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 static Medium make_medium(const Physical *physical, const MediumKeys *keys, int slot)
 {
@@ -84,36 +85,13 @@ bool physical_is_sampled(const Physical *physical)
     return physical->orders > 1 && physical->has_sun && physical->medium_count > 0;
 }
 
-static void transmit(const Physical *physical, const Course *courses, int count,
-                     Vec3 *transmittance)
-{
-    const int padded = lanes_round_up(count);
-    assert(padded > 0);
-    Places starts;
-    double lengths[BATCH];
-    for (int i = 0; i < padded; i++) {
-        const Course *course = &courses[int_min(i, count - 1)];
-        starts.altitude[i] = course->altitude_m;
-        starts.rise[i] = course->rise;
-        lengths[i] = course->length_m;
-    }
-    Quad depths[BATCH];
-    column_depths(physical, padded, &starts, lengths, depths);
-    column_fade(count, depths);
-    for (int i = 0; i < count; i++) {
-        transmittance[i] = VEC3_OF(depths[i]);
-    }
-}
-
 void physical_transmittance(const Physical *physical, const Ray *rays, const double *lengths,
                             int count, Vec3 *transmittance)
 {
     Course courses[BATCH];
-    for (int i = 0; i < count; i++) {
-        courses[i] = physical_course(physical, rays[i], lengths[i]);
-    }
+    physical_courses(physical, rays, lengths, count, courses);
     if (count > 0) {
-        transmit(physical, courses, count, transmittance);
+        column_transmit(physical, courses, count, transmittance);
     }
 }
 
@@ -127,7 +105,7 @@ void physical_sunlight(const Physical *physical, const Vec3 *points, int count, 
         courses[i] = physical_course(physical, ray, is_day[i] && physical->dims_sun ? INFINITY : 0);
     }
     if (count > 0) {
-        transmit(physical, courses, count, share);
+        column_transmit(physical, courses, count, share);
     }
     for (int i = 0; i < count; i++) {
         share[i] = vec3_scale(share[i], is_day[i]);
@@ -147,22 +125,31 @@ Vec3 physical_sun_disc(const Physical *physical, Vec3 dir)
     return vec3_scale(setup->sun_irradiance, 1.0 / (PI * sin(radius) * sin(radius)));
 }
 
+static void scatter_once(const Physical *physical, const PhysicalRays *rays, const Course *courses,
+                         Scattering *results)
+{
+    const double tolerance = physical->setup.tolerance * (rays->table_noise > 0.0 ? 0.2 : 1.0);
+    Course heads[BATCH];
+    memcpy(heads, courses, (size_t)rays->count * sizeof *heads);
+    Fan fan;
+    fan_open(&fan, physical, rays, tolerance, heads);
+    single_scatter(physical, heads, rays->visibility, rays->count, tolerance, results);
+    fan_add(&fan, physical, heads, results);
+}
+
 void physical_scatter(const Physical *physical, const PhysicalRays *rays, Scattering *results)
 {
     Course courses[BATCH];
     Vec3 transmittance[BATCH];
-    for (int i = 0; i < rays->count; i++) {
-        courses[i] = physical_course(physical, rays->rays[i], rays->lengths[i]);
-    }
+    physical_courses(physical, rays->rays, rays->lengths, rays->count, courses);
     if (rays->count > 0) {
-        transmit(physical, courses, rays->count, transmittance);
+        column_transmit(physical, courses, rays->count, transmittance);
     }
+    scatter_once(physical, rays, courses, results);
     const bool has_media = physical->medium_count > 0 || physical->has_ozone;
     for (int i = 0; i < rays->count; i++) {
         Scattering *result = &results[i];
         result->transmittance = transmittance[i];
-        single_scatter(physical, &courses[i], rays->visibility ? &rays->visibility[i] : NULL,
-                       physical->setup.tolerance * (rays->table_noise > 0.0 ? 0.2 : 1.0), result);
         const Vec3 behind =
             rays->behind ? vec3_mul(rays->behind[i], transmittance[i]) : vec3_splat(0.0);
         result->error = vec3_add_scaled(result->error, behind, has_media ? COLUMN_ERROR : 0.0);

@@ -5,7 +5,8 @@
 #include "shadow/visibility.h"
 
 /* Radiative transfer through Rayleigh, Mie and height media and ozone (docs/physical.md). Any
- * thread may call these, and a ray's result does not depend on the rest of its batch. */
+ * thread may call these. A ray's result does not depend on the rest of its batch, except that close
+ * sky rays from one point share work (physical_fan.h). */
 typedef struct Physical Physical;
 
 typedef struct {

@@ -101,6 +101,7 @@ SIMD_INLINE void ozone_round(double radius, int count, const Places *low, const 
                              const double *least, double *column)
 {
     static const double FEET[3] = {OZONE_BOTTOM_M, OZONE_PEAK_M, OZONE_TOP_M};
+    double ratios[BATCH];
 #pragma omp simd
     for (int i = 0; i < count; i++) {
         const double h0 = low->altitude[i];
@@ -115,8 +116,12 @@ SIMD_INLINE void ozone_round(double radius, int count, const Places *low, const 
             term[k] = t * (radius + 2.0 * FEET[k] - h);
             sum[k] = t + radius + h;
         }
-        const double twice = term[0] - 2.0 * term[1] + term[2] -
-                             least[i] * least[i] * log(sum[0] * sum[2] / (sum[1] * sum[1]));
+        column[i] = term[0] - 2.0 * term[1] + term[2];
+        ratios[i] = sum[0] * sum[2] / (sum[1] * sum[1]);
+    }
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        const double twice = column[i] - least[i] * least[i] * log(ratios[i]);
         column[i] = max2(twice, 0.0) * (0.5 / (OZONE_TOP_M - OZONE_PEAK_M));
     }
 }
@@ -212,9 +217,8 @@ SIMD_CLONES static void fill_densities(const Physical *physical, int count, Plac
         const double falloff = physical->media[m].falloff_per_m;
 #pragma omp simd
         for (int i = 0; i < count; i++) {
-            places->density[m][i] = bounded((base - places->altitude[i]) * falloff);
+            places->density[m][i] = bounded_exp((base - places->altitude[i]) * falloff);
         }
-        exponentiate(count, places->density[m]);
     }
 }
 
@@ -422,12 +426,32 @@ SIMD_CLONES static void fade(int count, double *values)
 {
 #pragma omp simd
     for (int i = 0; i < 4 * count; i++) {
-        values[i] = clamp(-values[i], LEAST_EXPONENT, 0.0);
+        values[i] = bounded_exp(min2(-values[i], 0.0));
     }
-    exponentiate(4 * count, values);
 }
 
 void column_fade(int count, Quad *depths)
 {
     fade(count, (double *)depths);
+}
+
+void column_transmit(const Physical *physical, const Course *courses, int count,
+                     Vec3 *transmittance)
+{
+    const int padded = lanes_round_up(count);
+    assert(padded > 0);
+    Places starts;
+    double lengths[BATCH];
+    for (int i = 0; i < padded; i++) {
+        const Course *course = &courses[int_min(i, count - 1)];
+        starts.altitude[i] = course->altitude_m;
+        starts.rise[i] = course->rise;
+        lengths[i] = course->length_m;
+    }
+    Quad depths[BATCH];
+    column_depths(physical, padded, &starts, lengths, depths);
+    column_fade(count, depths);
+    for (int i = 0; i < count; i++) {
+        transmittance[i] = VEC3_OF(depths[i]);
+    }
 }

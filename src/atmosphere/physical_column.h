@@ -36,4 +36,8 @@ void column_depths(const Physical *physical, int count, const Places *starts, co
 /* Turns any number of optical depths into transmittances. The least is 1e-109. */
 void column_fade(int count, Quad *depths);
 
+/* The transmittance along each of 1 to BATCH courses. */
+void column_transmit(const Physical *physical, const Course *courses, int count,
+                     Vec3 *transmittance);
+
 #endif

@@ -88,12 +88,12 @@ static Course course_from(const Physical *physical, Ray ray, double altitude)
     };
 }
 
-Course physical_course(const Physical *physical, Ray ray, double length_m)
+static Course course_at(const Physical *physical, Ray ray, double altitude, double length_m)
 {
-    double altitude = physical_altitude(physical, ray.origin);
-    double enter;
-    double leave;
-    if (!span_below(physical, ray, altitude, physical->top_m, &enter, &leave) ||
+    double enter = 0.0;
+    double leave = INFINITY;
+    const bool stays_below = altitude + length_m < physical->top_m;
+    if (!(stays_below || span_below(physical, ray, altitude, physical->top_m, &enter, &leave)) ||
         !(min2(leave, length_m) > max2(enter, 0.0)) || enter > ENDLESS) {
         return (Course){.altitude_m = physical->top_m};
     }
@@ -106,6 +106,23 @@ Course physical_course(const Physical *physical, Ray ray, double length_m)
     course.start_m = start;
     course.length_m = min2(min2(leave, length_m) - start, ENDLESS);
     return course;
+}
+
+Course physical_course(const Physical *physical, Ray ray, double length_m)
+{
+    return course_at(physical, ray, physical_altitude(physical, ray.origin), length_m);
+}
+
+void physical_courses(const Physical *physical, const Ray *rays, const double *lengths, int count,
+                      Course *courses)
+{
+    double altitude = 0.0;
+    for (int i = 0; i < count; i++) {
+        if (i == 0 || !vec3_is_zero(vec3_sub(rays[i].origin, rays[i - 1].origin))) {
+            altitude = physical_altitude(physical, rays[i].origin);
+        }
+        courses[i] = course_at(physical, rays[i], altitude, lengths[i]);
+    }
 }
 
 /* The shadow is the half of a cylinder that lies behind the planet. The squared distance from its

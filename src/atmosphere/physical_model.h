@@ -5,6 +5,8 @@
 #include "base/quadrature.h"
 #include "base/simd.h"
 
+#include <stdint.h>
+
 /* What the physical_*.c files share: the media, and the geometry of a ray among them. */
 
 /* Four doubles with arithmetic on all at once. As a colour it holds R, G, B and a zero. */
@@ -41,7 +43,7 @@ struct Physical {
     PhysicalSetup setup;
     bool is_flat, has_ground, has_ozone, dims_sun, has_sun, has_ambient;
     double radius_m, top_m;
-    Medium media[MEDIUM_COUNT]; /* only those that do something */
+    Medium media[MEDIUM_COUNT]; /* those that do something, then zeros */
     int medium_count;
     Quad ozone, irradiance, ambient;
     Vec3 ground_albedo;
@@ -63,6 +65,8 @@ typedef struct {
 } Course;
 
 Course physical_course(const Physical *physical, Ray ray, double length_m);
+void physical_courses(const Physical *physical, const Ray *rays, const double *lengths, int count,
+                      Course *courses);
 /* As physical_night(), along the course's whole line, for a ground raised to `level_m`. */
 bool physical_course_night(const Physical *physical, const Course *course, double level_m,
                            double *start, double *end);
@@ -79,26 +83,25 @@ SIMD_INLINE double altitude_after(bool is_flat, double radius, double altitude, 
     return is_flat ? altitude + rise * t : sqrt(max2(r * r + t * (2.0 * rise + t), 0.0)) - radius;
 }
 
-/* The limits keep products of densities finite and normal. */
 #define LEAST_EXPONENT (-250.0)
-SIMD_INLINE double bounded(double exponent)
-{
-    return clamp(exponent, LEAST_EXPONENT, 200.0);
-}
 
+/* exp(x) within 2e-12, for x held to limits so that products of densities stay finite and
+ * normal. It is 2ⁿ·2^r with n whole and |r| ≤ ½. The polynomial is exact at r = 0 and ±½, so the
+ * pieces join. Adding 1.5·2⁵² rounds to a whole number, and leaves that in the lowest bits. */
 SIMD_INLINE double bounded_exp(double x)
 {
-    return exp(bounded(x));
-}
-
-/* In the loop that bounds them, the compiler would take exp() first, on its slow path for extremes.
- */
-SIMD_INLINE void exponentiate(int count, double *values)
-{
-#pragma omp simd
-    for (int i = 0; i < count; i++) {
-        values[i] = exp(values[i]);
-    }
+    const double power = clamp(x, LEAST_EXPONENT, 200.0) * 1.4426950408889634;
+    const union {
+        double value;
+        uint64_t bits;
+    } rounded = {power + (0x1.8p52 + 1023.0)}, scale = {.bits = rounded.bits << 52};
+    const double r = power - (rounded.value - (0x1.8p52 + 1023.0));
+    const double r2 = r * r;
+    const double low = 0.6931471805537179 + 0.24022650695866843 * r +
+                       (0.05550410928753929 + 0.009618129150790296 * r) * r2;
+    const double high = 0.0013333454548763205 + 0.00015403458603714077 * r +
+                        (1.5310080940197e-05 + 1.3255226583288231e-06 * r) * r2;
+    return (1.0 + r * (low + high * (r2 * r2))) * scale.value;
 }
 
 SIMD_INLINE double ozone_density(double altitude)
@@ -121,6 +124,9 @@ SIMD_INLINE double medium_phase(const Medium *medium, double c)
 
 #define QUAD_OF(v) ((Quad){(v).x, (v).y, (v).z, 0.0})
 #define VEC3_OF(q) ((Vec3){(q)[0], (q)[1], (q)[2]})
+typedef int64_t QuadBits __attribute__((vector_size(32), aligned(8)));
+#define QUAD_ABS(q) ((Quad)((QuadBits)(q)&INT64_MAX))
+#define QUAD_MAX(a, b) ((Quad)(((QuadBits)(a) & ((a) > (b))) | ((QuadBits)(b) & ~((a) > (b)))))
 #define QUAD_LARGEST(q) max2((q)[0], max2((q)[1], (q)[2]))
 
 #endif

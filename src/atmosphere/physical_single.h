@@ -3,8 +3,8 @@
 
 #include "atmosphere/physical_model.h"
 
-/* Sets all of `result` but its transmittance to the first order. `visibility` may be NULL. */
-void single_scatter(const Physical *physical, const Course *course, const Visibility *visibility,
-                    double tolerance, Scattering *result);
+/* Sets each result to the first order, and not its transmittance. `visibility` may be NULL. */
+void single_scatter(const Physical *physical, const Course *courses, const Visibility *visibility,
+                    int count, double tolerance, Scattering *results);
 
 #endif

@@ -58,6 +58,16 @@ static void expand_lagrange(PanelRule *rule, int j)
     }
 }
 
+/* That polynomial's integral from −1 to x. */
+static double integrate_lagrange(const PanelRule *rule, int j, double x)
+{
+    double sum = 0.0;
+    for (int k = 0; k < PANEL_NODES; k++) {
+        sum += rule->power[k][j] * (pow(x, k + 1) - pow(-1.0, k + 1)) / (k + 1);
+    }
+    return sum;
+}
+
 PanelRule quadrature_panel_rule(void)
 {
     PanelRule rule = {0};
@@ -66,16 +76,18 @@ PanelRule quadrature_panel_rule(void)
     }
     for (int j = 0; j < PANEL_NODES; j++) {
         expand_lagrange(&rule, j);
-        for (int i = 0; i < PANEL_NODES; i++) {
-            for (int k = 0; k < PANEL_NODES; k++) {
-                rule.running[i][j] +=
-                    rule.power[k][j] * (pow(rule.node[i], k + 1) - pow(-1.0, k + 1)) / (k + 1);
-            }
-        }
-        rule.weight[j] = rule.running[PANEL_NODES - 1][j];
+        rule.weight[j] = integrate_lagrange(&rule, j, 1.0);
         /* P6 and P7 lead with 231/16 and 429/16, and differ in parity. */
         rule.tail[0][j] = rule.power[6][j] * 16.0 / 231.0;
         rule.tail[1][j] = rule.power[7][j] * 16.0 / 429.0;
+    }
+    for (int i = 0; i < PANEL_NODES / 2; i++) {
+        for (int j = 0; j < PANEL_NODES / 2; j++) {
+            const double near = integrate_lagrange(&rule, j, rule.node[i]);
+            const double far = integrate_lagrange(&rule, PANEL_NODES - 1 - j, rule.node[i]);
+            rule.running[0][i][j] = 0.5 * (near + far);
+            rule.running[1][i][j] = 0.5 * (near - far);
+        }
     }
     return rule;
 }

@@ -11,10 +11,12 @@ enum { PANEL_NODES = 8 };
  * Σ row[j]·f[j]. */
 typedef struct {
     double node[PANEL_NODES];
-    double weight[PANEL_NODES];               /* the whole integral, exact to degree 13 */
-    double running[PANEL_NODES][PANEL_NODES]; /* [i]: the integral from −1 to node i */
-    double power[PANEL_NODES][PANEL_NODES];   /* [k]: the coefficient of x^k */
-    double tail[2][PANEL_NODES];              /* the coefficients of Legendre's P6 and P7 */
+    double weight[PANEL_NODES];             /* the whole integral, exact to degree 13 */
+    double power[PANEL_NODES][PANEL_NODES]; /* [k]: the coefficient of x^k */
+    double tail[2][PANEL_NODES];            /* the coefficients of Legendre's P6 and P7 */
+    /* [0][i] applies to the sums f[j] + f[7 − j] and [1][i] to the differences. Together they give
+     * the integral from −1 to node i. */
+    double running[2][PANEL_NODES / 2][PANEL_NODES / 2];
 } PanelRule;
 
 PanelRule quadrature_panel_rule(void);

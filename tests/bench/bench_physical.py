@@ -15,7 +15,7 @@ def rows(folder: Path) -> Iterator[Row]:
     peer = "march.c, 1024 steps", baseline_seconds()
     if DATA:
         valley = [*render, DATA / "valley.json", "--set", f"atmosphere={json.dumps(HAZE)}"]
-        yield Row("valley.json, Earth and height fog, first order, 1080p", measure(valley), *peer, 1)
+        yield Row("valley.json, Earth and height fog, first order, 1080p", measure(valley), *peer, 2)
     sky = [*render, ROOT / "scenes" / "sky_noon.json"]
     yield Row("whole sky, all orders to 1%, 256 × 128", measure(sky), *peer, 0.25)
     low_sun = ["--set", "sun.direction=[1, 0.18, 0]", "--set", "atmosphere.ground_albedo=0"]

@@ -488,6 +488,69 @@ static void test_the_error_estimate_covers_the_error(void **state)
     CHECK_THAT(uncovered <= TRIALS / 200, "%d rays", uncovered);
 }
 
+/* Tiles of sky at random, some with shadows near the eye and some on a sharp aureole. */
+static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
+{
+    (void)state;
+    static const char *const SKIES[] = {
+        EARTH,
+        EARTH ", 'ambient': 0.01, " MIST,
+        AIR ", 'mie': {'scattering': 1e-11, 'scale_height': 1200, 'g': 0.9999}",
+        "'geometry': 'flat', " EARTH ", " MIST,
+        "'planet_radius': 2e5, " EARTH,
+    };
+    enum { TRIALS = 400 };
+    Random random = {5};
+    int shared[2] = {0};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const char *text = SKIES[trial % COUNT_OF(SKIES)];
+        const Vec3 sun = at_elevation(90 * pow(random_unit(&random), 3) - 1);
+        World world = world_with(text, sun, 1e-4);
+        World tight = world_with(text, sun, 1e-8);
+        const Vec3 eye = {0, pow(3e4, random_unit(&random)), 0};
+        const Vec3 aside = {2 * random_unit(&random) - 1, pow(random_unit(&random), 2),
+                            2 * random_unit(&random) - 1};
+        const Vec3 aim = trial % 3 == 0 ? sun : vec3_normalize(aside);
+        const double pixel = 1e-4 * pow(50, random_unit(&random));
+        const bool has_shadows = trial % 2;
+        Vec3 a;
+        Vec3 b;
+        vec3_frame(aim, &a, &b);
+        Ray rays[BATCH];
+        double lengths[BATCH];
+        Segment segments[BATCH][5];
+        Visibility visibility[BATCH];
+        for (int i = 0; i < BATCH; i++) {
+            const Vec3 row = vec3_add_scaled(aim, b, pixel * ((i >> 4) - 5));
+            rays[i] = (Ray){eye, vec3_normalize(vec3_add_scaled(row, a, pixel * (i % 16 - 4)))};
+            lengths[i] = physical_ground_distance(world.physical, rays[i]);
+            const double reach = has_shadows * 1e3 * random_unit(&random);
+            const int count = has_shadows ? random_segments(&random, reach, segments[i], 4) : 0;
+            segments[i][count] = (Segment){reach, INFINITY, 1, 0, 0};
+            visibility[i] = (Visibility){segments[i], count + 1};
+        }
+        Scattering ours[BATCH];
+        const PhysicalRays tile = {
+            .count = BATCH, .rays = rays, .lengths = lengths, .visibility = visibility};
+        physical_scatter(world.physical, &tile, ours);
+        for (int i = 0; i < BATCH; i += 7) {
+            const Scattering truth = look_among(&tight, rays[i], INFINITY, &visibility[i], NULL);
+            check_vec3(ours[i].inscatter, truth.inscatter, 2e-13, 1e-4, text, trial);
+            check_vec3(ours[i].components[0], truth.components[0], 1e-4 * truth.components[1].z,
+                       2e-4, text, trial);
+            const Scattering alone = look_among(&world, rays[i], INFINITY, &visibility[i], NULL);
+            if (alone.inscatter.x != ours[i].inscatter.x) {
+                const Vec3 off = vec3_abs(vec3_sub(ours[i].inscatter, truth.inscatter));
+                CHECK_THAT(vec3_largest(vec3_sub(off, ours[i].error)) <= 0, "%s: %d", text, trial);
+                shared[has_shadows] += i == 0;
+            }
+        }
+        world_release(&world);
+        world_release(&tight);
+    }
+    CHECK_THAT(int_min(shared[0], shared[1]) > TRIALS / 8, "%d and %d", shared[0], shared[1]);
+}
+
 static void test_a_ray_does_not_depend_on_its_batch(void **state)
 {
     (void)state;
@@ -550,6 +613,7 @@ int main(void)
         cmocka_unit_test(test_tables_hold_the_transmittance_to_the_top),
         cmocka_unit_test(test_quadratic_visibility_weights_the_integrand),
         cmocka_unit_test(test_the_error_estimate_covers_the_error),
+        cmocka_unit_test(test_sky_rays_that_share_work_keep_the_tolerance),
         cmocka_unit_test(test_a_ray_does_not_depend_on_its_batch),
         cmocka_unit_test(test_keys_that_would_mislead_are_refused),
     };

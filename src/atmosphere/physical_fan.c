@@ -1,0 +1,244 @@
+#include "atmosphere/physical_fan.h"
+
+#include "atmosphere/physical_column.h"
+#include "atmosphere/physical_single.h"
+
+#include <string.h>
+
+enum { NODES = FAN_SIDE * FAN_SIDE, FEWEST_RAYS = 3 * NODES };
+
+/* No wider a fan is worth trying: the tangent of half its diagonal. */
+#define WIDEST 0.08
+/* The share of the tolerance for each node, and the most that interpolation magnifies their errors.
+ */
+#define NODE_SHARE 0.2
+#define LEBESGUE 3.24
+
+/* The Chebyshev-Lobatto points, and the matrix from values there to Chebyshev coefficients. */
+#define ROOT_HALF 0.7071067811865476
+static const double PLACES[FAN_SIDE] = {1.0, ROOT_HALF, 0.0, -ROOT_HALF, -1.0};
+static const double TO_TERMS[FAN_SIDE][FAN_SIDE] = {
+    {0.125, 0.25, 0.25, 0.25, 0.125},   {0.25, 0.5 * ROOT_HALF, 0.0, -0.5 * ROOT_HALF, -0.25},
+    {0.25, 0.0, -0.5, 0.0, 0.25},       {0.25, -0.5 * ROOT_HALF, 0.0, 0.5 * ROOT_HALF, -0.25},
+    {0.125, -0.25, 0.25, -0.25, 0.125},
+};
+
+/* The directions middle + x·halves[0] + y·halves[1], for x and y from −1 to 1. */
+typedef struct {
+    Vec3 middle, halves[2];
+} Window;
+
+/* Whether a ray climbs from its origin to the top, with the sun above the horizon all the way.
+ * Nothing on such a ray has an edge but the scene's shadows. */
+static bool is_plain(const Physical *physical, const Course *course, double length_m)
+{
+    const double turn = physical->is_flat ? 0.0 : min2(course->sun_cosine, 0.0) * course->length_m;
+    return isinf(length_m) && course->start_m == 0.0 && course->length_m > 0.0 &&
+           course->rise > 0.0 && course->sun_rise + turn > 0.0;
+}
+
+/* From here on a ray is wholly lit. */
+static double last_shadow_m(const Visibility *visibility)
+{
+    return visibility->count > 0 && isinf(visibility->segments[visibility->count - 1].end)
+               ? visibility->segments[visibility->count - 1].start
+               : INFINITY;
+}
+
+static void enlist(Fan *fan, const Physical *physical, const PhysicalRays *rays,
+                   const Course *courses)
+{
+    double shortest = INFINITY;
+    fan->count = 0;
+    fan->from_m = 0.0;
+    for (int i = 0; i < rays->count; i++) {
+        const Vec3 eye = rays->rays[fan->count > 0 ? fan->members[0] : i].origin;
+        if (is_plain(physical, &courses[i], rays->lengths[i]) &&
+            vec3_is_zero(vec3_sub(rays->rays[i].origin, eye))) {
+            fan->members[fan->count++] = i;
+            shortest = min2(shortest, courses[i].length_m);
+            fan->from_m =
+                max2(fan->from_m, rays->visibility ? last_shadow_m(&rays->visibility[i]) : 0.0);
+        }
+    }
+    fan->count = fan->from_m < shortest ? fan->count : 0;
+}
+
+/* Bounds the members' directions on a plane across the first, and places them there. The window is
+ * upright, because the sky changes most with elevation. */
+static bool frame(Fan *fan, const Physical *physical, const Ray *rays, Window *window)
+{
+    const Ray first = rays[fan->members[0]];
+    Vec3 axes[2] = {vec3_cross(first.dir, physical_up(physical, first.origin))};
+    if (vec3_length(axes[0]) < 1e-6) {
+        return false;
+    }
+    axes[0] = vec3_normalize(axes[0]);
+    axes[1] = vec3_cross(axes[0], first.dir);
+    double low[2] = {-1e-9, -1e-9};
+    double high[2] = {1e-9, 1e-9};
+    for (int i = 0; i < fan->count; i++) {
+        const Vec3 dir = rays[fan->members[i]].dir;
+        const double along = vec3_dot(dir, first.dir);
+        if (along < 0.5) {
+            return false;
+        }
+        for (int k = 0; k < 2; k++) {
+            fan->places[i][k] = vec3_dot(dir, axes[k]) / along;
+            low[k] = min2(low[k], fan->places[i][k]);
+            high[k] = max2(high[k], fan->places[i][k]);
+        }
+    }
+    window->middle = first.dir;
+    for (int k = 0; k < 2; k++) {
+        const double middle = 0.5 * (low[k] + high[k]);
+        const double per_half = 2.0 / (high[k] - low[k]);
+        window->middle = vec3_add_scaled(window->middle, axes[k], middle);
+        window->halves[k] = vec3_scale(axes[k], high[k] - middle);
+        for (int i = 0; i < fan->count; i++) {
+            fan->places[i][k] = (fan->places[i][k] - middle) * per_half;
+        }
+    }
+    return true;
+}
+
+/* A phase function's peak could hide between the nodes, unless it is wider or far off. Its
+ * denominator 1 + g² − 2gc is about the square of the two together. */
+static bool is_narrow(const Physical *physical, const Window *window)
+{
+    const double radius = vec3_length(vec3_add(window->halves[0], window->halves[1]));
+    const double c = vec3_dot(vec3_normalize(window->middle), physical->setup.sun_direction);
+    double widest = WIDEST;
+    for (int m = 0; m < physical->medium_count; m++) {
+        const double g = physical->media[m].g;
+        widest = min2(widest, 0.25 * sqrt(max2(1.0 + g * g - 2.0 * g * c, 0.0)));
+    }
+    return radius < widest;
+}
+
+static void find_terms(Fan *fan, const Scattering *nodes)
+{
+    memset(fan->terms, 0, sizeof fan->terms);
+    for (int y = 0; y < FAN_SIDE; y++) {
+        for (int i = 0; i < FAN_SIDE; i++) {
+            for (int m = 0; m < MEDIUM_COUNT; m++) {
+                Quad term = {0};
+                for (int x = 0; x < FAN_SIDE; x++) {
+                    term += TO_TERMS[i][x] * QUAD_OF(nodes[y * FAN_SIDE + x].components[m]);
+                }
+                for (int j = 0; j < FAN_SIDE; j++) {
+                    fan->terms[j][i][m] += TO_TERMS[j][y] * term;
+                }
+            }
+        }
+    }
+}
+
+/* The last terms estimate what the polynomial leaves out. Those before stand in when the last are
+ * small by chance. */
+static bool meets_tolerance(Fan *fan, const Scattering *nodes, double tolerance)
+{
+    Vec3 dimmest = vec3_splat(INFINITY);
+    Vec3 worst = vec3_splat(0.0);
+    for (int n = 0; n < NODES; n++) {
+        dimmest = vec3_min(dimmest, nodes[n].inscatter);
+        worst = vec3_max(worst, nodes[n].error);
+    }
+    fan->error = LEBESGUE * QUAD_OF(worst);
+    for (int j = 0; j < FAN_SIDE; j++) {
+        for (int i = 0; i < FAN_SIDE; i++) {
+            const int degree = int_max(i, j);
+            const double weight = degree == FAN_SIDE - 1 ? 1.0 : degree == FAN_SIDE - 2 ? 0.1 : 0.0;
+            for (int m = 0; m < MEDIUM_COUNT; m++) {
+                fan->error += weight * QUAD_ABS(fan->terms[j][i][m]);
+            }
+        }
+    }
+    return fan->error[0] <= tolerance * dimmest.x && fan->error[1] <= tolerance * dimmest.y &&
+           fan->error[2] <= tolerance * dimmest.z;
+}
+
+static bool fit(Fan *fan, const Physical *physical, Vec3 eye, const Window *window,
+                double tolerance)
+{
+    Course courses[NODES];
+    for (int n = 0; n < NODES; n++) {
+        const Vec3 row = vec3_add_scaled(window->middle, window->halves[1], PLACES[n / FAN_SIDE]);
+        const Vec3 dir =
+            vec3_normalize(vec3_add_scaled(row, window->halves[0], PLACES[n % FAN_SIDE]));
+        const Ray rest = {vec3_add_scaled(eye, dir, fan->from_m), dir};
+        courses[n] = physical_course(physical, rest, INFINITY);
+        if (!is_plain(physical, &courses[n], INFINITY)) {
+            return false;
+        }
+    }
+    Scattering nodes[NODES];
+    single_scatter(physical, courses, NULL, NODES, NODE_SHARE * tolerance, nodes);
+    find_terms(fan, nodes);
+    return meets_tolerance(fan, nodes, tolerance);
+}
+
+void fan_open(Fan *fan, const Physical *physical, const PhysicalRays *rays, double tolerance,
+              Course *courses)
+{
+    enlist(fan, physical, rays, courses);
+    Window window;
+    if (fan->count < FEWEST_RAYS || tolerance < 2.0 * LEBESGUE * COLUMN_ERROR ||
+        !frame(fan, physical, rays->rays, &window) || !is_narrow(physical, &window) ||
+        !fit(fan, physical, rays->rays[fan->members[0]].origin, &window, tolerance)) {
+        fan->count = 0;
+    }
+    for (int i = 0; i < fan->count; i++) {
+        courses[fan->members[i]].length_m = fan->from_m;
+    }
+}
+
+SIMD_INLINE void chebyshev(double x, double *values)
+{
+    values[0] = 1.0;
+    values[1] = x;
+    for (int k = 2; k < FAN_SIDE; k++) {
+        values[k] = 2.0 * x * values[k - 1] - values[k - 2];
+    }
+}
+
+SIMD_CLONES static void add_members(const Fan *fan, const Vec3 *through, Scattering *results)
+{
+    for (int n = 0; n < fan->count; n++) {
+        double across[FAN_SIDE];
+        double up[FAN_SIDE];
+        chebyshev(fan->places[n][0], across);
+        chebyshev(fan->places[n][1], up);
+        Quad light[MEDIUM_COUNT] = {0};
+        for (int j = 0; j < FAN_SIDE; j++) {
+            for (int m = 0; m < MEDIUM_COUNT; m++) {
+                Quad row = fan->terms[j][0][m];
+                for (int i = 1; i < FAN_SIDE; i++) {
+                    row += across[i] * fan->terms[j][i][m];
+                }
+                light[m] += up[j] * row;
+            }
+        }
+        Scattering *result = &results[fan->members[n]];
+        for (int m = 0; m < MEDIUM_COUNT; m++) {
+            const Vec3 seen = vec3_mul(through[n], vec3_max(VEC3_OF(light[m]), vec3_splat(0.0)));
+            result->components[m] = vec3_add(result->components[m], seen);
+            result->inscatter = vec3_add(result->inscatter, seen);
+        }
+        result->error = vec3_add(result->error, vec3_mul(through[n], VEC3_OF(fan->error)));
+    }
+}
+
+void fan_add(const Fan *fan, const Physical *physical, const Course *courses, Scattering *results)
+{
+    Course heads[BATCH];
+    Vec3 through[BATCH];
+    for (int i = 0; i < fan->count; i++) {
+        heads[i] = courses[fan->members[i]];
+        through[i] = vec3_splat(1.0);
+    }
+    if (fan->count > 0 && fan->from_m > 0.0) {
+        column_transmit(physical, heads, fan->count, through);
+    }
+    add_members(fan, through, results);
+}
