@@ -33,18 +33,18 @@ static void put_floats(float out[3], Vec3 v)
     memcpy(out, (float[]){(float)v.x, (float)v.y, (float)v.z}, sizeof(float[3]));
 }
 
-static refcast_material export_material(const Material *material)
+static refcast_material export_material(const Material *material, bool is_blended)
 {
     const MaterialKeys *keys = &material->keys;
     refcast_material out = {.metallic = keys->metallic,
                             .roughness = keys->roughness,
                             .specular = keys->specular,
                             .alpha = keys->alpha,
-                            .alpha_cutoff = isnan(keys->alpha_cutoff) ? 0.0 : keys->alpha_cutoff,
+                            .alpha_cutoff = is_blended ? 0.0 : material->alpha_cutoff,
                             .normal_scale = keys->normal_scale,
                             .uv_scale = {keys->uv_scale[0], keys->uv_scale[1]},
                             .uv_offset = {keys->uv_offset[0], keys->uv_offset[1]},
-                            .unlit = keys->unlit,
+                            .unlit = keys->unlit || is_blended,
                             .has_pattern = keys->pattern && keys->pattern->type != PATTERN_CLOUD};
     put_doubles(out.base_color, keys->base_color);
     put_doubles(out.emission, keys->emission);
@@ -92,9 +92,7 @@ static bool export_vertices(const Part *part, const Mesh *mesh, refcast_mesh *ou
     for (size_t i = 0; i < count; i++) {
         put_floats(positions + 3 * i, mat4_point(&part->world_from_piece, mesh->positions[i]));
         if (normals) {
-            put_floats(normals + 3 * i,
-                       vec3_normalize(mat4_transposed_direction(
-                           &part->piece_from_world, vec3_from_floats(mesh->normals[i]))));
+            put_floats(normals + 3 * i, part_normal(part, mesh->normals[i]));
         }
         if (uvs) {
             uvs[2 * i] = (float)mesh->uvs[i].u;
@@ -123,7 +121,7 @@ static bool export_part(Geometry *geometry, const Scene *scene, const Part *part
                           .object = (int)(keys - (const ObjectKeys *)scene->keys.objects.items),
                           .capture = keys->capture,
                           .casts_shadow = keys->casts_shadow && !is_cloud,
-                          .material = export_material(part->material)};
+                          .material = export_material(part->material, is_cloud)};
     memcpy(out->world_from_local, part->world_from_piece.m, sizeof out->world_from_local);
     if (!mesh && !geometry->sphere) {
         geometry->sphere = unit_sphere(&geometry->arena, error);
@@ -223,7 +221,7 @@ refcast_geometry *refcast_geometry_create(const refcast_scene *scene, int frame,
     World world = {0};
     Camera camera;
     const bool ok = geometry && scene_camera(scene, frame, &camera, inner(error)) &&
-                    world_build(&world, scene, frame, inner(error)) &&
+                    world_place(&world, scene, frame, inner(error)) &&
                     export_world(geometry, scene, &world, &camera, inner(error));
     world_release(&world);
     if (!ok) {

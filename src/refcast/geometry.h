@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     double base_color[3], emission[3];
     double metallic, roughness, specular;
-    double alpha, alpha_cutoff; /* the cutoff of an opaque material is 0 */
+    double alpha, alpha_cutoff; /* the cutoff is 0 if it is opaque or a cloud's */
     double normal_scale, uv_scale[2], uv_offset[2];
     bool unlit;
     bool has_pattern; /* a built-in pattern paints it, which these values leave out */

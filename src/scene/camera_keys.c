@@ -38,6 +38,9 @@ static bool check_camera(const void *value, Error *error)
         if (has_view ? has_look : has_matrix) {
             return error_set(error, "path.%d mixes look-at keys and matrices", i);
         }
+        if (!isnan(pose->fov_y_deg) && camera->type != CAMERA_PERSPECTIVE) {
+            return error_set(error, "path.%d.fov_y_deg applies to a perspective camera only", i);
+        }
     }
     return path_check(camera->path, sizeof(CameraPose), error);
 }

@@ -3,6 +3,8 @@
 /* Engines move their maps in steps, so a map may lag the sun a little. */
 #define MOST_OFF_SUN_DEG 2.0
 
+#define DEFAULT_SPLIT 0.8
+
 static bool check_direction(Vec3 direction, Error *error)
 {
     return vec3_length(direction) > 1e-100 ||
@@ -41,6 +43,9 @@ static bool check_shadow(const void *value, Error *error)
     if (shadow->cascade_count < 0 && shadow->cascades.count == 0) {
         return error_set(error, "cascades is empty; give a count or at least one cascade");
     }
+    if (shadow->cascades.count > 0 && shadow->split != DEFAULT_SPLIT) {
+        return error_set(error, "split applies to fitted cascades only");
+    }
     return !shadow->reversed_z || shadow->cascades.count > 0 ||
            error_set(error, "reversed_z applies to listed cascades only");
 }
@@ -54,7 +59,7 @@ static const Key SHADOW_KEYS[] = {
      "texels a side, for maps that are cast", WITHIN(1, MAX_SHADOW_RESOLUTION)},
     {"distance", KEY_NUMBER, AT(ShadowKeys, distance_m), NULL,
      "the view depth beyond which all is lit; absent, no shadow is lost", ABOVE_UP_TO(0, 1e9)},
-    {"split", KEY_NUMBER, AT(ShadowKeys, split), "0.8",
+    {"split", KEY_NUMBER, AT(ShadowKeys, split), AS_JSON(DEFAULT_SPLIT),
      "fitted splits, from uniform (0) to logarithmic (1)", WITHIN(0, 1)},
     {"filter", KEY_CHOICE, AT(ShadowKeys, filter), "\"bilinear\"", "how texels are tested",
      .choices = "bilinear nearest"},

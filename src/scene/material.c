@@ -54,6 +54,9 @@ static bool check_unit_range(const Texture *texture, Error *error)
 bool material_finish(Material *material, Error *error)
 {
     Texture *alpha = &material->textures[SLOT_ALPHA];
+    const double usual_cutoff = alpha->planes[0] ? 0.5 : 0.0;
+    material->alpha_cutoff =
+        isnan(material->keys.alpha_cutoff) ? usual_cutoff : material->keys.alpha_cutoff;
     if (!alpha->planes[0]) {
         *alpha = material->textures[SLOT_BASE_COLOR];
         alpha->channel = 3;
@@ -94,8 +97,10 @@ bool material_load(Material *material, const MaterialKeys *keys, Store *store, E
         !make_puff(keys->pattern->seed, &material->textures[SLOT_ALPHA], store, error)) {
         return error_prefix(error, "pattern");
     }
-    if (material->textures[SLOT_ALPHA].planes[0] && isnan(keys->alpha_cutoff)) {
-        material->keys.alpha_cutoff = 0.5;
+    if (!material_finish(material, error)) {
+        return false;
     }
-    return material_finish(material, error);
+    return material->alpha_cutoff == 0.0 || keys->alpha < 1.0 || material_is_masked(material) ||
+           error_set(error, "alpha_cutoff has nothing to cut: it needs \"alpha_texture\", or a "
+                            "\"base_color_texture\" with an alpha channel");
 }

@@ -7,7 +7,8 @@
 typedef struct {
     MaterialKeys keys; /* its `textures` have done their work once those below are filled */
     Texture textures[SLOT_COUNT];
-    bool is_textured; /* it needs texture coordinates */
+    double alpha_cutoff; /* the key or its default; 0 if opaque */
+    bool is_textured;    /* it needs texture coordinates */
 } Material;
 
 /* The values of a material with no keys given. */
@@ -34,19 +35,19 @@ static inline Uv material_uv(const Material *material, Uv uv)
 /* Whether its alpha texture cuts holes in it. */
 static inline bool material_is_masked(const Material *material)
 {
-    return material->keys.alpha_cutoff > 0.0 && texture_has_value(&material->textures[SLOT_ALPHA]);
+    return material->alpha_cutoff > 0.0 && texture_has_value(&material->textures[SLOT_ALPHA]);
 }
 
 /* Whether its mask holds nowhere, whatever the texture. */
 static inline bool material_is_void(const Material *material)
 {
-    return material->keys.alpha < material->keys.alpha_cutoff;
+    return material->keys.alpha < material->alpha_cutoff;
 }
 
 /* A masked material is there where its alpha texture is at least this. */
 static inline double material_mask_threshold(const Material *material)
 {
-    return material->keys.alpha_cutoff / material->keys.alpha;
+    return material->alpha_cutoff / material->keys.alpha;
 }
 
 #endif

@@ -38,7 +38,7 @@ typedef struct {
     double metallic, roughness, specular;
     bool unlit;
     double alpha;
-    double alpha_cutoff; /* NaN: opaque */
+    double alpha_cutoff; /* NaN if absent */
     double normal_scale;
     double uv_scale[2], uv_offset[2];
     TextureKeys textures[SLOT_COUNT];
@@ -46,6 +46,9 @@ typedef struct {
 } MaterialKeys;
 
 extern const Table MATERIAL_TABLE;
+
+/* A key that asks for something that only a lit surface shows, or NULL. */
+const char *material_keys_lit_key(const MaterialKeys *keys);
 
 /* The key of a slot, such as "normal_texture". */
 const char *material_slot_name(TextureSlot slot);

@@ -142,7 +142,6 @@ static void read_mtl_factors(const struct aiMaterial *source, const json_t *stat
     Texture *alpha = &material->textures[SLOT_ALPHA];
     if (alpha->planes[0]) {
         alpha->channel = alpha->planes[3] ? 3 : 0;
-        keys->alpha_cutoff = 0.5;
     }
 }
 

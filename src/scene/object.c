@@ -77,14 +77,34 @@ double object_stated_triangles(const ObjectKeys *keys)
     return (keys->shape == SHAPE_BOX ? 12.0 : 2.0) * cells * cells;
 }
 
+/* What a material can ask for depends on the shape that wears it. */
+static bool check_material(Shape shape, const Material *material, Error *error)
+{
+    const MaterialKeys *keys = &material->keys;
+    if (shape == SHAPE_CLOUD) {
+        const char *idle = keys->alpha_cutoff > 0.0           ? "alpha_cutoff"
+                           : keys->textures[SLOT_NORMAL].file ? material_slot_name(SLOT_NORMAL)
+                                                              : material_keys_lit_key(keys);
+        return !idle ||
+               error_set(error, "its %s does nothing on a cloud card, which is unlit and blended",
+                         idle);
+    }
+    if (keys->alpha < 1.0 && material->alpha_cutoff == 0.0) {
+        return error_set(error, "its alpha does nothing without \"alpha_cutoff\"; only cloud cards "
+                                "are blended");
+    }
+    return shape != SHAPE_SPHERE || !material_is_masked(material) ||
+           error_set(error, "an analytic sphere cannot have an alpha mask");
+}
+
 bool object_load(Object *object, const ObjectKeys *keys, const Material *material, Store *store,
                  Error *error)
 {
     *object = (Object){.keys = keys, .material = material};
+    if (!check_material(keys->shape, material, error)) {
+        return error_prefix(error, "material");
+    }
     if (keys->shape != SHAPE_MESH) {
-        if (keys->shape == SHAPE_SPHERE && material_is_masked(material)) {
-            return error_set(error, "material: an analytic sphere cannot have an alpha mask");
-        }
         return load_shape(keys, store, &object->pieces, error);
     }
     if (!model_load(keys, store, &object->pieces, error)) {

@@ -1,5 +1,7 @@
 #include "scene/object_keys.h"
 
+#include "scene/gltf_file.h"
+
 static const Key NOISE_KEYS[] = {
     {"seed", KEY_INTEGER, AT(NoiseKeys, seed), "1", "picks the landscape"},
     {"resolution", KEY_INTEGER, AT(NoiseKeys, resolution), "257", "vertices a side",
@@ -17,6 +19,9 @@ static const Table NOISE_TABLE = {TABLE(NoiseKeys, NOISE_KEYS)};
 static bool check_object(const void *value, Error *error)
 {
     const ObjectKeys *object = value;
+    if (object->ignore.count > 0 && !gltf_is_named(object->file)) {
+        return error_set(error, "ignore applies to glTF files only");
+    }
     return path_check(object->path, sizeof(WaypointKeys), error);
 }
 
@@ -40,7 +45,7 @@ static const Key OBJECT_KEYS[] = {
     {"file", KEY_FILE, AT(ObjectKeys, file), REQUIRED, "an OBJ, glTF, GLB or PLY file",
      .only = "mesh"},
     {"ignore", KEY_LIST, AT(ObjectKeys, ignore), NULL,
-     "features of the file to leave out, by the name in the message that refuses them",
+     "features of a glTF file to leave out, by the name in the message that refuses them",
      .item = &TEXT_ITEM, .only = "mesh"},
     {"heightmap", KEY_FILE, AT(ObjectKeys, heightmap), NULL,
      "a grey image with a vertex a pixel: row 0 at −Z, column 0 at −X", .only = "terrain"},

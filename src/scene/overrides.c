@@ -1,34 +1,50 @@
 #include "scene/overrides.h"
 
+#include "base/memory.h"
+#include "base/names.h"
+
 #include <string.h>
 
-typedef struct {
-    const char *name, *reflections, *occlusion, *frequency;
-} Tier;
-
-static const Tier TIERS[] = {
-    {"realtime", "mips", "marched", "vertex"},
-    {"exact", "split_sum", "exact", "pixel"},
-    {"traced", "traced", "traced", "pixel"},
-    {0},
+/* `values` is for realtime, exact and traced. A key with a model exists only under that one. */
+static const struct TierKey {
+    const char *section, *name, *model, *values[3];
+} TIER_KEYS[] = {
+    {"reflections", "method", NULL, {"mips", "split_sum", "traced"}},
+    {"occlusion", "method", NULL, {"marched", "exact", "traced"}},
+    {"atmosphere", "frequency", "artistic", {"vertex", "pixel", "pixel"}},
 };
 
-static bool apply_tier(const char *name, json_t *document, Error *error)
+static bool has_model(const json_t *section, const char *name)
 {
-    const Tier *tier = TIERS;
-    while (tier->name && strcmp(tier->name, name) != 0) {
-        tier++;
+    const char *model = json_string_value(json_object_get(section, "model"));
+    return !name || (model && strcmp(model, name) == 0);
+}
+
+/* The tier's keys are cleared before the settings and filled in after them, since a setting may
+ * change the model or replace a whole section. */
+static void clear_tier(json_t *document)
+{
+    for (const struct TierKey *key = TIER_KEYS; key < TIER_KEYS + COUNT_OF(TIER_KEYS); key++) {
+        json_t *section = json_object_get(document, key->section);
+        if (has_model(section, key->model)) {
+            json_object_del(section, key->name);
+        }
     }
-    if (!tier->name) {
-        return error_set(error, "the tier is \"%s\"; it must be realtime, exact or traced", name);
+}
+
+static bool fill_tier(int tier, json_t *document, Error *error)
+{
+    bool ok = true;
+    for (const struct TierKey *key = TIER_KEYS; ok && key < TIER_KEYS + COUNT_OF(TIER_KEYS);
+         key++) {
+        const json_t *section = json_object_get(document, key->section);
+        if (has_model(section, key->model) && !json_object_get(section, key->name)) {
+            char path[64];
+            snprintf(path, sizeof path, "%s.%s", key->section, key->name);
+            ok = json_set_path(document, path, json_string(key->values[tier]), error);
+        }
     }
-    json_t *atmosphere = json_object_get(document, "atmosphere");
-    const char *model = json_string_value(json_object_get(atmosphere, "model"));
-    if (model && strcmp(model, "artistic") == 0) {
-        json_object_set_new(atmosphere, "frequency", json_string(tier->frequency));
-    }
-    return json_set_path(document, "reflections.method", json_string(tier->reflections), error) &&
-           json_set_path(document, "occlusion.method", json_string(tier->occlusion), error);
+    return ok;
 }
 
 /* Shells eat quotes, so a value that does not start like JSON is taken as text. */
@@ -74,8 +90,13 @@ static bool check_material_exists(const char *setting, const json_t *original,
 
 bool overrides_apply(const Overrides *overrides, json_t *document, Error *error)
 {
-    if (overrides->tier && !apply_tier(overrides->tier, document, error)) {
-        return false;
+    const int tier = overrides->tier ? names_find("realtime exact traced", overrides->tier) : -1;
+    if (overrides->tier && tier < 0) {
+        return error_set(error, "the tier is \"%s\"; it must be realtime, exact or traced",
+                         overrides->tier);
+    }
+    if (tier >= 0) {
+        clear_tier(document);
     }
     json_t *original = json_copy(json_object_get(document, "materials"));
     bool ok = true;
@@ -88,5 +109,5 @@ bool overrides_apply(const Overrides *overrides, json_t *document, Error *error)
              error_prefix(error, "setting %s", overrides->settings[i]);
     }
     json_decref(original);
-    return ok;
+    return ok && (tier < 0 || fill_tier(tier, document, error));
 }

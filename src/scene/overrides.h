@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 
-/* Changes to a scene document, made before it is validated: first the tier, then each setting. */
+/* Changes to a scene document, made before it is validated: the settings beat the tier. */
 typedef struct {
     const char *tier; /* or NULL */
     const char *const *settings;

@@ -9,6 +9,11 @@ static bool check_medium(const void *value, Error *error)
                          "as dense at altitude 0; raise scale_height or lower base",
                          medium->base / medium->scale_height);
     }
+    const bool has_asymmetry = medium->phase != PHASE_ISOTROPIC && medium->phase != PHASE_RAYLEIGH;
+    if (medium->g != 0.0 && !has_asymmetry && !medium->phase_is_stated) {
+        return error_set(error, "g does nothing under the default \"phase\"; set that to "
+                                "henyey_greenstein or cornette_shanks");
+    }
     return true;
 }
 
@@ -26,7 +31,8 @@ static bool check_medium(const void *value, Error *error)
          "uniform",                                                                           \
          WITHIN(1e-3, TABLE_LARGEST)},                                                        \
         {"phase", KEY_CHOICE, AT(MediumKeys, phase), default_phase, "the phase function",     \
-         .choices = "isotropic rayleigh henyey_greenstein cornette_shanks"},                  \
+         .choices = "isotropic rayleigh henyey_greenstein cornette_shanks",                   \
+         STATED(MediumKeys, phase_is_stated)},                                                \
         {"g", KEY_NUMBER, AT(MediumKeys, g), default_g,                                       \
          "the asymmetry of `henyey_greenstein` and `cornette_shanks`; positive is forward",   \
          BETWEEN(-1, 1)},                                                                     \
@@ -99,6 +105,9 @@ static bool check(const void *value, Error *error)
     }
     if (keys->ground && keys->top <= 0.0) {
         return error_set(error, "top is %.10g; it must be above the ground, at 0", keys->top);
+    }
+    if (!keys->ground && !vec3_is_zero(keys->ground_albedo)) {
+        return error_set(error, "ground_albedo does nothing when \"ground\" is false");
     }
     for (int m = 0; m < MEDIUM_COUNT; m++) {
         const MediumKeys *medium = keys->media[m];

@@ -21,6 +21,7 @@ typedef struct {
     double scale_height; /* NaN for a uniform medium */
     int phase;           /* a PhaseKind */
     double g;
+    bool phase_is_stated;
 } MediumKeys;
 
 typedef struct {

@@ -110,7 +110,10 @@ Mat4 placement_at(const PlacementKeys *base, List path, int frame)
     const double share = path_locate(path, sizeof(WaypointKeys), frame, &before, &after);
     PlacementKeys now = completed(((const WaypointKeys *)before)->placement, base);
     const PlacementKeys next = completed(((const WaypointKeys *)after)->placement, base);
-    /* Angles move linearly, so that 0 to 360 is a full turn. A matrix holds until the next. */
+    if (!isnan(now.matrix.m[0][0]) || !isnan(next.matrix.m[0][0])) {
+        return placement_matrix(&now);
+    }
+    /* Angles move linearly, so that 0 to 360 is a full turn. */
     if (!isnan(now.rotation.x) || !isnan(next.rotation.x)) {
         now.rotation = quat_slerp(rotation_of(&now), rotation_of(&next), share);
     }

@@ -104,6 +104,10 @@ static bool check_probe(const void *value, Error *error)
     if (probe->proxy && probe->proxy->shape == VOLUME_CONVEX && isnan(probe->capture.x)) {
         return error_set(error, "capture is missing: a convex proxy has no centre to stand for it");
     }
+    if (probe->exact >= 0 && probe->samples > 1) {
+        return error_set(error,
+                         "samples does nothing when resolution is \"exact\", which has no texels");
+    }
     return !probe->name || check_name(probe->name, error);
 }
 

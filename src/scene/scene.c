@@ -173,13 +173,38 @@ static bool build_camera(const Scene *scene, int frame, Camera *camera, Error *e
            error_under(error, "camera");
 }
 
-static bool load_camera(Scene *scene, Error *error)
+/* A projection fills the image whatever its shape, as on a GPU. That can be meant, but not if the
+ * image's size is a default. */
+static bool check_aspect(Scene *scene, const Camera *camera, bool is_size_stated, Error *error)
+{
+    const double aspect = vec3_length(camera->across) / vec3_length(camera->down);
+    const bool is_within_a_pixel =
+        fabs(aspect * camera->height - camera->width) <= max2(aspect, 1.0);
+    if (isnan(scene->keys.camera.pose.view.m[0][0]) || is_within_a_pixel) {
+        return true;
+    }
+    char text[160];
+    snprintf(text, sizeof text,
+             "camera.projection has the aspect ratio %.4g, and is stretched to fill %d × %d pixels",
+             aspect, camera->width, camera->height);
+    if (!is_size_stated) {
+        return error_set(error, "%s; state image.width and image.height", text);
+    }
+    store_warn(&scene->store, "%s: %s", scene->path, text);
+    return true;
+}
+
+static bool load_camera(Scene *scene, const json_t *document, Error *error)
 {
     if (scene->keys.camera.file && !load_file_camera(scene, error)) {
         return error_prefix(error, "camera.file");
     }
     Camera camera;
-    return build_camera(scene, 0, &camera, error);
+    const json_t *image = json_object_get(document, "image");
+    const bool is_size_stated =
+        scene->keys.replay || (json_object_get(image, "width") && json_object_get(image, "height"));
+    return build_camera(scene, 0, &camera, error) &&
+           check_aspect(scene, &camera, is_size_stated, error);
 }
 
 static bool load(Scene *scene, json_t *document, const Overrides *overrides, Error *error)
@@ -193,9 +218,10 @@ static bool load(Scene *scene, json_t *document, const Overrides *overrides, Err
     }
     Arena *arena = &scene->store.arena;
     scene->resolved = table_read(&SCENE_TABLE, document, scene->path, arena, &scene->keys, error);
-    if (!scene->resolved || !load_replay(scene, document, error) || !load_camera(scene, error) ||
-        !load_materials(scene, error) || !load_objects(scene, error) ||
-        !load_environment(scene, error) || !load_cascades(scene, error)) {
+    if (!scene->resolved || !load_replay(scene, document, error) ||
+        !load_camera(scene, document, error) || !load_materials(scene, error) ||
+        !load_objects(scene, error) || !load_environment(scene, error) ||
+        !load_cascades(scene, error)) {
         return false;
     }
     scene->text = arena_adopt(arena, json_print(scene->resolved, JSON_COMPACT, error), error);

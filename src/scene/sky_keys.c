@@ -2,6 +2,14 @@
 
 #include "image/envmap_file.h"
 
+static bool check_sky(const void *value, Error *error)
+{
+    const SkyKeys *sky = value;
+    const bool has_layout = sky->layout >= 0;
+    return sky->image || (!has_layout && sky->flip == FLIP_NONE) ||
+           error_set(error, "%s does nothing without \"image\"", has_layout ? "layout" : "flip");
+}
+
 static const Key SKY_KEYS[] = {
     {"color", KEY_COLOR, AT(SkyKeys, color), "0", "a uniform radiance", .excludes = "image"},
     {"image", KEY_FILE, AT(SkyKeys, image), NULL, "a panorama or cubemap"},
@@ -17,4 +25,4 @@ static const Key SKY_KEYS[] = {
     {"intensity", KEY_NUMBER, AT(SkyKeys, intensity), "1", "multiplies the sky", NON_NEGATIVE},
     {"tint", KEY_COLOR, AT(SkyKeys, tint), "1", "multiplies the sky, channel by channel"},
 };
-const Table SKY_TABLE = {TABLE(SkyKeys, SKY_KEYS)};
+const Table SKY_TABLE = {TABLE(SkyKeys, SKY_KEYS), check_sky};

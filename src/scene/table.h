@@ -75,6 +75,8 @@ struct Table {
 };
 
 #define REQUIRED ""
+#define AS_JSON(number) AS_TEXT(number)
+#define AS_TEXT(text) #text
 #define AT(Type, member) .offset = offsetof(Type, member)
 #define STATED(Type, member) .stated = offsetof(Type, member)
 #define TABLE(Type, rows) .keys = (rows), .count = COUNT_OF(rows), .size = sizeof(Type)

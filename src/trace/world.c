@@ -53,8 +53,9 @@ static Part place(const Object *object, const Piece *piece, const Mat4 *world_fr
     return part;
 }
 
-static bool place_all(World *world, const Scene *scene, int frame, Error *error)
+bool world_place(World *world, const Scene *scene, int frame, Error *error)
 {
+    *world = (World){.bounds = box_empty()};
     size_t parts = 0;
     size_t cards = 0;
     for (const Object *object = scene->objects; object < scene->objects + scene->keys.objects.count;
@@ -110,8 +111,7 @@ static void flatten(World *world, const Part *part)
             const size_t at = part->first_vertex + i;
             world->positions[at] = mat4_point(&part->world_from_piece, mesh->positions[i]);
             if (mesh->normals) {
-                const Vec3 normal = vec3_normalize(mat4_transposed_direction(
-                    &part->piece_from_world, vec3_from_floats(mesh->normals[i])));
+                const Vec3 normal = part_normal(part, mesh->normals[i]);
                 for (int axis = 0; axis < 3; axis++) {
                     world->normals[at][axis] = (float)vec3_at(normal, axis);
                 }
@@ -130,8 +130,7 @@ static void flatten(World *world, const Part *part)
 
 bool world_build(World *world, const Scene *scene, int frame, Error *error)
 {
-    *world = (World){.bounds = box_empty()};
-    if (!place_all(world, scene, frame, error)) {
+    if (!world_place(world, scene, frame, error)) {
         return false;
     }
     Arena *arena = &world->arena;

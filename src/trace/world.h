@@ -33,6 +33,8 @@ typedef struct {
     Arena arena;
 } World;
 
+/* world_place() leaves out the arrays of vertices and primitives. */
+bool world_place(World *world, const Scene *scene, int frame, Error *error);
 bool world_build(World *world, const Scene *scene, int frame, Error *error);
 void world_release(World *world);
 
@@ -48,6 +50,13 @@ static inline bool part_has_roles(const Part *part, unsigned roles)
 
 /* The bounds of a part in the space that `from_world` leads to. */
 Box part_bounds(const Part *part, const Mat4 *from_world);
+
+/* A normal of its mesh in world space: of unit length, or zero. */
+static inline Vec3 part_normal(const Part *part, const float normal[3])
+{
+    return vec3_normalize(
+        mat4_transposed_direction(&part->piece_from_world, vec3_from_floats(normal)));
+}
 
 /* A triangle's vertices in its own mesh. */
 static inline const uint32_t *part_corners(const Part *part, size_t triangle)

@@ -2,7 +2,10 @@
 #include "refcast/geometry.h"
 #include "refcast/render.h"
 
+#include <stb_image_write.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     refcast_scene *scene;
@@ -152,6 +155,53 @@ static void test_a_stretched_sphere_has_the_volume_and_normals_of_its_ellipsoid(
     unload(loaded);
 }
 
+/* Two rows of three texels. Texel i has the codes 40i + 10, + 20, + 30 and + 40. */
+static void write_texture(char *path)
+{
+    unsigned char codes[6][4];
+    for (int i = 0; i < 24; i++) {
+        codes[i / 4][i % 4] = (unsigned char)(10 * (i + 1));
+    }
+    const int file = mkstemps(path, 4);
+    CHECK(file >= 0 && close(file) == 0 && stbi_write_png(path, 3, 2, 4, codes, 0));
+}
+
+static void test_textures_are_linear_upright_and_keep_their_options(void **state)
+{
+    (void)state;
+    char path[] = "/tmp/refcast-XXXXXX.png";
+    write_texture(path);
+    char rest[1024];
+    snprintf(
+        rest, sizeof rest,
+        "'materials': {'m': {'base_color_texture': {'file': '%s', 'wrap': 'mirror', "
+        "'filter': 'nearest'}, 'alpha_cutoff': 0.1, 'uv_scale': [2, 3], "
+        "'roughness_texture': {'file': '%s', 'channel': 'g', 'wrap': 'clamp'}}, "
+        "'puff': {'pattern': {'type': 'cloud'}}}, "
+        "'objects': [{'shape': 'quad', 'material': 'm'}, {'shape': 'cloud', 'material': 'puff'}]",
+        path, path);
+    const Loaded loaded = load(LOOK_AT, rest, 0);
+    remove(path);
+    const refcast_material *material = &loaded.geometry->meshes[0].material;
+    const refcast_texture *color = &material->textures[REFCAST_TEXTURE_BASE_COLOR];
+    const refcast_texture *rough = &material->textures[REFCAST_TEXTURE_ROUGHNESS];
+    const refcast_texture *alpha = &material->textures[REFCAST_TEXTURE_ALPHA];
+    CHECK(color->width == 3 && color->height == 2 && color->nearest && !rough->nearest);
+    CHECK(color->wrap_v == REFCAST_WRAP_MIRROR && rough->wrap_u == REFCAST_WRAP_CLAMP);
+    CHECK(material->base_color[0] == 1.0 && material->alpha_cutoff == 0.1);
+    CHECK(material->uv_scale[1] == 3.0 && !material->textures[REFCAST_TEXTURE_NORMAL].planes[0]);
+    for (int i = 0; i < 6; i++) {
+        /* The planes are floats. */
+        CHECK_NEAR(color->planes[2][i], pow(((40 * i + 30) / 255.0 + 0.055) / 1.055, 2.4), 1e-6);
+        CHECK_NEAR(rough->planes[rough->channel][i], (40 * i + 20) / 255.0, 1e-6);
+        CHECK_NEAR(alpha->planes[alpha->channel][i], (40 * i + 40) / 255.0, 1e-6);
+    }
+    const refcast_material *puff = &loaded.geometry->meshes[1].material;
+    CHECK(puff->textures[REFCAST_TEXTURE_ALPHA].planes[0] && !puff->has_pattern);
+    CHECK(puff->alpha_cutoff == 0.0 && puff->unlit);
+    unload(loaded);
+}
+
 static void test_a_negative_frame_is_refused(void **state)
 {
     (void)state;
@@ -169,6 +219,7 @@ int main(void)
         cmocka_unit_test(test_rendered_points_project_to_their_pixel_centres),
         cmocka_unit_test(test_a_mesh_is_placed_at_its_frame_with_its_material),
         cmocka_unit_test(test_a_stretched_sphere_has_the_volume_and_normals_of_its_ellipsoid),
+        cmocka_unit_test(test_textures_are_linear_upright_and_keep_their_options),
         cmocka_unit_test(test_a_negative_frame_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
