@@ -4,6 +4,7 @@
 #include "api/boundary.h"
 #include "api/job.h"
 #include "base/clock.h"
+#include "probe/probe_set.h"
 
 #include <limits.h>
 #include <string.h>
@@ -88,6 +89,29 @@ static bool check_options(const refcast_bake_options *options, Error *error)
            error_set(error, "the frame is %d; frames count from 0", options->frame);
 }
 
+/* The scene as seen all round from its first probe. Only the parts that are defined by the scene's
+ * camera may use that, or its image's size. The copy shares all that it points to. */
+static bool remove_camera(const Scene *scene, Scene *copy, Error *error)
+{
+    ProbeSet set;
+    const bool ok = probe_set_build(&set, scene->keys.probes, &scene->keys.reflections, error);
+    const Vec3 eye = ok && set.count > 0 ? set.probes->capture : vec3_splat(0.0);
+    probe_set_release(&set);
+    *copy = *scene;
+    copy->keys.camera = (CameraKeys){
+        .type = CAMERA_EQUIRECTANGULAR,
+        .pose = {
+            .position = eye, .target = vec3_splat(NAN), .up = {0.0, 1.0, 0.0}, .view = {{{NAN}}}}};
+    copy->keys.image.width = 1024;
+    copy->keys.image.height = 512;
+    copy->keys.image.samples = 1;
+    /* Captures are lit alike by both, and traced rays would start from the camera. */
+    if (copy->keys.reflections.method == REFLECT_TRACED) {
+        copy->keys.reflections.method = REFLECT_SPLIT_SUM;
+    }
+    return ok;
+}
+
 static json_t *bake_parts(Bakery *bakery, const bool *chosen)
 {
     const Scene *scene = bakery->scene;
@@ -127,13 +151,11 @@ bool refcast_bake(const refcast_scene *scene, const char *folder,
         !refcast_scene_check_output(scene, path, error)) {
         return false;
     }
-    for (size_t i = 0; i < json_array_size(scene->store.warnings); i++) {
-        observer_warn(&bakery.observer, "%s",
-                      json_string_value(json_array_get(scene->store.warnings, i)));
-    }
+    job_warn_of_scene(scene, &bakery.observer);
     json_t *manifest = NULL;
-    if (scene_camera(scene, bakery.options.frame, &bakery.camera, bakery.error) &&
-        stage_open(&bakery.stage, scene, bakery.options.frame, false, &bakery.observer,
+    Scene staged;
+    if (remove_camera(scene, &staged, bakery.error) &&
+        stage_open(&bakery.stage, &staged, bakery.options.frame, false, &bakery.observer,
                    bakery.error)) {
         manifest = bake_parts(&bakery, chosen);
     }

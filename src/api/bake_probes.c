@@ -112,7 +112,7 @@ static json_t *bake_probe(Bakery *bakery, const Lighting *lighting, int index)
 
 json_t *bake_probes(Bakery *bakery)
 {
-    Lighting *lighting = lighting_create(&bakery->stage, &bakery->camera, bakery->error);
+    Lighting *lighting = lighting_create(&bakery->stage, &bakery->stage.camera, bakery->error);
     if (!lighting) {
         return NULL;
     }

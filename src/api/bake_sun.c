@@ -8,7 +8,7 @@
 
 /* The same air and sun from the camera's place, with nothing in the way. The sun's disc is left
  * out: a panorama samples it badly, and a scene that uses the panorama has its own sun. */
-static json_t *panorama_document(const Bakery *bakery)
+static json_t *panorama_document(const Bakery *bakery, Vec3 eye)
 {
     json_t *resolved = bakery->scene->resolved;
     const json_t *sun = json_object_get(resolved, "sun");
@@ -16,7 +16,7 @@ static json_t *panorama_document(const Bakery *bakery)
     return json_pack(
         "{s{si si sO*} s{ss so} so* sO sO s{ss}}", "image", "width", width, "height", width / 2,
         "tolerance", json_object_get(json_object_get(resolved, "image"), "tolerance"), "camera",
-        "type", "equirectangular", "position", json_from_vec3(bakery->camera.eye), "sun",
+        "type", "equirectangular", "position", json_from_vec3(eye), "sun",
         sun ? json_pack("{sO sO s{si}}", "direction", json_object_get(sun, "direction"),
                         "irradiance", json_object_get(sun, "irradiance"), "shadow", "resolution", 1)
             : NULL,
@@ -26,18 +26,28 @@ static json_t *panorama_document(const Bakery *bakery)
 
 static json_t *bake_panorama(Bakery *bakery)
 {
-    json_t *document = panorama_document(bakery);
+    Camera camera;
+    if (!scene_camera(bakery->scene, bakery->options.frame, &camera, bakery->error)) {
+        error_prefix(bakery->error, "the sky is seen from the camera");
+        return NULL;
+    }
+    /* From under the ground, the sky is that of the ground above. */
+    const Physical *physical = air_physical(bakery->stage.air);
+    Vec3 eye = camera.eye;
+    if (!air_check_eye(bakery->stage.air, eye, &(Error){""})) {
+        eye = vec3_add_scaled(eye, physical_up(physical, eye), -physical_altitude(physical, eye));
+    }
+    json_t *document = panorama_document(bakery, eye);
     Scene *scene = document
                        ? scene_create(document, bakery->scene->path, &(Overrides){0}, bakery->error)
                        : NULL;
     refcast_render_options options = refcast_default_render_options();
     options.observer = bakery->options.observer;
     Image *image = scene ? refcast_render(scene, &options, (refcast_error *)bakery->error) : NULL;
-    json_t *entry = !image
-                        ? NULL
-                        : json_pack("{so ss so}", "image",
-                                    bakery_write_image(bakery, image, "sky/panorama.exr"), "layout",
-                                    "equirect", "position", json_from_vec3(bakery->camera.eye));
+    json_t *entry = !image ? NULL
+                           : json_pack("{so ss so}", "image",
+                                       bakery_write_image(bakery, image, "sky/panorama.exr"),
+                                       "layout", "equirect", "position", json_from_vec3(eye));
     image_destroy(image);
     scene_destroy(scene);
     json_decref(document);
@@ -104,8 +114,13 @@ static json_t *write_cascades(Bakery *bakery, const Cascades *cascades)
 json_t *bake_shadows(Bakery *bakery)
 {
     const Scene *scene = bakery->scene;
+    Camera camera;
+    if (!scene_camera(scene, bakery->options.frame, &camera, bakery->error)) {
+        error_prefix(bakery->error, "the shadow maps follow the camera");
+        return NULL;
+    }
     Cascades cascades;
-    cascades_place(&cascades, scene, &bakery->stage.world, &bakery->camera, false);
+    cascades_place(&cascades, scene, &bakery->stage.world, &camera, false);
     json_t *entry = NULL;
     if (cascades_cast(&cascades, scene, &bakery->stage.world, bakery->error)) {
         entry = json_copy(json_object_get(json_object_get(scene->resolved, "sun"), "shadow"));

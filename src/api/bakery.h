@@ -12,8 +12,7 @@ typedef struct {
     const char *folder;
     refcast_bake_options options;
     Observer observer;
-    Camera camera;
-    Stage stage;
+    Stage stage; /* its camera is not the scene's */
     Error *error;
 } Bakery;
 

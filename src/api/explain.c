@@ -2,6 +2,7 @@
 
 #include "api/boundary.h"
 #include "api/job.h"
+#include "render/clouds.h"
 #include "render/film.h"
 #include "render/light.h"
 #include "render/shade.h"
@@ -25,6 +26,13 @@ static json_t *put_object(json_t *object, const char *key)
     return json_object_get(object, key);
 }
 
+static void put_part(json_t *out, const Scene *scene, const Part *part)
+{
+    json_object_set_new(out, "object",
+                        json_integer(part->object - (const ObjectKeys *)scene->keys.objects.items));
+    json_object_set_new(out, "name", json_string(part->object->name));
+}
+
 static void explain_hit(json_t *out, const Scene *scene, const Batch *batch)
 {
     const Surface *surface = batch->surfaces;
@@ -38,10 +46,7 @@ static void explain_hit(json_t *out, const Scene *scene, const Batch *batch)
     put_vec3(out, "normal", surface->normal);
     put_vec3(out, "face_normal", surface->face_normal);
     if (part) {
-        json_object_set_new(
-            out, "object",
-            json_integer(part->object - (const ObjectKeys *)scene->keys.objects.items));
-        json_object_set_new(out, "name", json_string(part->object->name));
+        put_part(out, scene, part);
     }
     if (part && part->piece->mesh) {
         const Hit *hit = batch->hits;
@@ -152,6 +157,32 @@ static bool explain_occlusion(json_t *out, const View *view, const Batch *batch,
     return ok || error_set(error, "out of memory");
 }
 
+typedef struct {
+    const Scene *scene;
+    json_t *list;
+} CloudRecord;
+
+static void explain_card(void *user, const Batch *cards, int index, double alpha)
+{
+    const CloudRecord *record = user;
+    json_t *out = json_object();
+    put_part(out, record->scene, cards->surfaces[index].part);
+    put_number(out, "distance", cards->hits[index].distance);
+    put_number(out, "alpha", alpha);
+    put_vec3(out, "color", cards->surface[index]);
+    put_vec3(out, "radiance", cards->radiance[index]);
+    json_array_append_new(record->list, out);
+}
+
+/* Blends the cards again to hear of them, which spoils the batch's radiance and error. */
+static bool explain_clouds(json_t *out, const View *view, Batch *batch, Error *error)
+{
+    CloudRecord record = {view->stage->scene, json_array()};
+    const bool ok = clouds_blend(view, batch, &(CloudListener){explain_card, &record});
+    return (json_object_set_new(out, "clouds", record.list) == 0 && ok) ||
+           error_set(error, "out of memory");
+}
+
 static bool explain_centre(json_t *out, const Shot *shot, Batch *batch, Error *error)
 {
     const Scene *scene = shot->job.scene;
@@ -185,7 +216,8 @@ static bool explain_centre(json_t *out, const Shot *shot, Batch *batch, Error *e
         put_vec3(air, LAYERS[LAYER_RAYLEIGH + i].name, batch->components[0][i]);
     }
     put_vec3(out, "error", batch->error[0]);
-    return explain_occlusion(put_object(out, "occlusion"), &shot->view, batch, error);
+    return explain_occlusion(put_object(out, "occlusion"), &shot->view, batch, error) &&
+           explain_clouds(out, &shot->view, batch, error);
 }
 
 static bool explain_pixel(json_t *out, const Shot *shot, Error *error)
@@ -219,6 +251,7 @@ char *refcast_explain(const refcast_scene *scene, const refcast_render_options *
         return NULL;
     }
     const Observer observer = job_observer(options);
+    job_warn_of_scene(scene, &observer);
     json_t *out = json_object();
     Shot shot;
     const bool ok =

@@ -28,3 +28,10 @@ Observer job_observer(const refcast_render_options *options)
     const refcast_observer given = options ? options->observer : (refcast_observer){0};
     return (Observer){given.progress, given.stage, given.warning, given.user};
 }
+
+void job_warn_of_scene(const Scene *scene, const Observer *observer)
+{
+    for (size_t i = 0; i < json_array_size(scene->store.warnings); i++) {
+        observer_warn(observer, "%s", json_string_value(json_array_get(scene->store.warnings, i)));
+    }
+}

@@ -10,4 +10,7 @@ bool job_from_options(const Scene *scene, const refcast_render_options *options,
 
 Observer job_observer(const refcast_render_options *options);
 
+/* Passes on the warnings from loading it. */
+void job_warn_of_scene(const Scene *scene, const Observer *observer);
+
 #endif

@@ -32,9 +32,7 @@ refcast_image *refcast_render(const refcast_scene *scene, const refcast_render_o
         return NULL;
     }
     const Observer observer = job_observer(options);
-    for (size_t i = 0; i < json_array_size(scene->store.warnings); i++) {
-        observer_warn(&observer, "%s", json_string_value(json_array_get(scene->store.warnings, i)));
-    }
+    job_warn_of_scene(scene, &observer);
     Shot shot;
     int missed = 0;
     Image *image = shot_open(&shot, &job, &observer, inner(error))

@@ -21,6 +21,10 @@ static const char *usual_cause(const char *text, size_t size, const json_error_t
     if (json_error_code(fault) == json_error_invalid_utf8) {
         return "the text is in another encoding; save it as UTF-8";
     }
+    if (json_error_code(fault) == json_error_null_character ||
+        json_error_code(fault) == json_error_null_byte_in_key) {
+        return "text cannot hold \\u0000";
+    }
     const size_t end = (size_t)fault->position;
     if (end == 0 || end > size || json_error_code(fault) == json_error_premature_end_of_input) {
         return size == 0 ? "the file is empty" : NULL;
@@ -31,6 +35,12 @@ static const char *usual_cause(const char *text, size_t size, const json_error_t
     }
     if (ends_with(text, end, "\xc2\xa0")) {
         return "this is a no-break space; JSON needs a plain one";
+    }
+    if (ends_with(text, end, "NaN") || ends_with(text, end, "Infinity")) {
+        return "JSON has no NaN or Infinity";
+    }
+    if (last == '`') {
+        return "this is a Markdown fence; keep only the JSON inside it";
     }
     if (last == '/' || last == '#') {
         return "JSON has no comments; use a \"comment\" key";

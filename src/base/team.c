@@ -1,7 +1,5 @@
 #include "base/team.h"
 
-#include "base/memory.h"
-
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,40 +11,39 @@ static void *wait_at(void *gate)
     return NULL;
 }
 
-/* Holds all the workers at once, and lets them go. */
-static bool try_threads(int size, Error *error)
+int team_spare_threads(int wanted)
 {
-    pthread_t *workers = memory_new((size_t)size, sizeof *workers, error);
-    if (!workers) {
-        return false;
-    }
+    pthread_t *workers = wanted > 0 ? calloc((size_t)wanted, sizeof *workers) : NULL;
     pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&gate);
-    int count = 1;
-    while (count < size && pthread_create(&workers[count], NULL, wait_at, &gate) == 0) {
+    int count = 0;
+    while (workers && count < wanted &&
+           pthread_create(&workers[count], NULL, wait_at, &gate) == 0) {
         count++;
     }
     pthread_mutex_unlock(&gate);
-    for (int i = 1; i < count; i++) {
+    for (int i = 0; i < count; i++) {
         pthread_join(workers[i], NULL);
     }
     free(workers);
-    return count == size ||
-           error_set(error, "the system allows only %d of %d threads; use fewer --threads", count,
-                     size);
+    return count;
 }
 
 bool team_start(Error *error)
 {
     /* The runtime keeps a pool for each calling thread, and has no call that tells its size. */
-    static _Thread_local int pool_size = 1;
+    static _Thread_local int pool_size;
     const int size = omp_get_max_threads() < omp_get_thread_limit() ? omp_get_max_threads()
                                                                     : omp_get_thread_limit();
     if (size == pool_size || omp_in_parallel()) {
         return true;
     }
-    if (size > pool_size && !try_threads(size, error)) {
-        return false;
+    /* One more than the workers is tried, since Embree starts a thread even when told to use none.
+     */
+    const int allowed = size > pool_size ? team_spare_threads(size) : size;
+    if (allowed < size) {
+        return error_set(error, "the system allows only %d of %d threads; use fewer --threads",
+                         allowed, size);
     }
     /* The workers are taken now, before the job uses up the memory for their stacks. */
 #pragma omp parallel

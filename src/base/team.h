@@ -7,4 +7,7 @@
  * Left to itself, the OpenMP runtime would end the process at the first parallel loop. */
 bool team_start(Error *error);
 
+/* How many of `wanted` more threads the system will give now, found by starting them. */
+int team_spare_threads(int wanted);
+
 #endif

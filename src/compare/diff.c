@@ -62,7 +62,7 @@ static bool apply_mask(Pair *pair, const Image *reference, const char *label, co
     }
     Image *image = image_read(mask, IMAGE_DATA, NULL, error);
     if (!image) {
-        return false;
+        return error_prefix(error, "the mask is not \"edges\", \"none\" or an image");
     }
     const Channel *channels[4];
     const bool ok =

@@ -1,5 +1,7 @@
 #include "compare/markup.h"
 
+#include "compare/latex.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,34 +33,10 @@ bool markup_save(Markup *markup, const char *path, Error *error)
     return ok;
 }
 
-static void put_latex(FILE *out, char c)
-{
-    static const char SPECIAL[] = "\\^~<>|\"[]";
-    static const char *const SPELLED[] = {
-        "\\textbackslash{}",
-        "\\textasciicircum{}",
-        "\\textasciitilde{}",
-        "\\textless{}",
-        "\\textgreater{}",
-        "\\textbar{}",
-        "\\texttt{\\char34}",
-        "{[}",
-        "{]}",
-    };
-    const char *special = strchr(SPECIAL, c);
-    if (special) {
-        fputs(SPELLED[special - SPECIAL], out);
-    } else {
-        fprintf(out, strchr("#$%&_{}", c) ? "\\%c" : "%c", c);
-    }
-}
-
 static void put(FILE *out, Dialect dialect, char c)
 {
-    if (dialect == AS_LATEX) {
-        put_latex(out, c);
-    } else if ((dialect == AS_XML && strchr("<>&\"'", c)) ||
-               (dialect == AS_MARKDOWN && strchr("<>&", c))) {
+    if ((dialect == AS_XML && strchr("<>&\"'", c)) ||
+        (dialect == AS_MARKDOWN && strchr("<>&", c))) {
         fprintf(out, "&#%d;", c);
     } else if (dialect == AS_MARKDOWN && strchr("\\`*_[]|~$!", c)) {
         fprintf(out, "\\%c", c);
@@ -74,8 +52,12 @@ void markup_text(FILE *out, Dialect dialect, const char *text)
                          text[strspn(text, "+-.0123456789e")];
     const bool quoted = formula || (dialect == AS_CSV && strpbrk(text, ",\""));
     fputs(formula ? "\"'" : quoted ? "\"" : "", out);
-    for (; *text; text++) {
-        put(out, dialect, (unsigned char)*text < ' ' || *text == 0x7f ? ' ' : *text);
+    while (*text) {
+        const size_t spelt = dialect == AS_LATEX ? latex_spell(out, text) : 0;
+        if (spelt == 0) {
+            put(out, dialect, (unsigned char)*text < ' ' || *text == 0x7f ? ' ' : *text);
+        }
+        text += spelt ? spelt : 1;
     }
     fputs(quoted ? "\"" : "", out);
 }

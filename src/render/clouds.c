@@ -21,6 +21,7 @@ typedef struct {
     Batch cards;
     int rays[BATCH];
     double alphas[BATCH];
+    const CloudListener *listener;
 } Work;
 
 static bool cross(const Part *card, Ray ray, Crossing *crossing)
@@ -113,6 +114,9 @@ static bool blend_rounds(const View *view, Batch *batch, Work *work)
         for (int k = 0; k < cards->count; k++) {
             const int i = work->rays[k];
             if (work->alphas[k] >= LEAST_ALPHA) {
+                if (work->listener) {
+                    work->listener->blended(work->listener->user, cards, k, work->alphas[k]);
+                }
                 batch->radiance[i] =
                     vec3_mix(batch->radiance[i], cards->radiance[k], work->alphas[k]);
                 batch->error[i] = vec3_mix(batch->error[i], cards->error[k], work->alphas[k]);
@@ -121,11 +125,12 @@ static bool blend_rounds(const View *view, Batch *batch, Work *work)
     }
 }
 
-bool clouds_blend(const View *view, Batch *batch)
+bool clouds_blend(const View *view, Batch *batch, const CloudListener *listener)
 {
     Work work;
     work.crossings = NULL;
     work.capacity = 0;
+    work.listener = listener;
     const bool ok =
         find_crossings(view, batch, &work) && (!work.crossings || blend_rounds(view, batch, &work));
     free(work.crossings);

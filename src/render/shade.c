@@ -85,7 +85,7 @@ bool shade_batch(const View *view, Batch *batch)
     shade_find_surfaces(view, batch);
     return light_batch(view, batch) &&
            (stage->air ? air_apply(view, batch) : clear_air(view, batch)) &&
-           (stage->world.card_count == 0 || clouds_blend(view, batch));
+           (stage->world.card_count == 0 || clouds_blend(view, batch, NULL));
 }
 
 static void radiance_along(const void *context, const Ray *rays, int count, uint64_t seed,

@@ -1,7 +1,5 @@
 #include "render/view.h"
 
-#include "render/air.h"
-
 static OcclusionMethod method_for(const SceneKeys *keys, ViewKind kind)
 {
     if (!keys->sun || keys->occlusion.method == OCCLUSION_NONE ||
@@ -24,9 +22,6 @@ bool view_open(View *view, const Stage *stage, ViewKind kind, const Camera *came
         .occlusion = {method_for(&scene->keys, kind), &view->cascades, keys->steps, &stage->casters,
                       roles | ROLE_CASTER},
     };
-    if (stage->air && !air_check_eye(stage->air, camera->eye, error)) {
-        return false;
-    }
     if (!scene->keys.sun) {
         return true;
     }

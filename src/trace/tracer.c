@@ -1,5 +1,6 @@
 #include "trace/tracer.h"
 
+#include "base/team.h"
 #include "trace/embree.h"
 
 #include <omp.h>
@@ -215,7 +216,10 @@ static bool build(Tracer *tracer, Vec3 focus, Error *error)
     tracer->bounds = (Box){vec3_sub(world->bounds.min, vec3_splat(tracer->slack_m)),
                            vec3_add(world->bounds.max, vec3_splat(tracer->slack_m))};
     char configuration[64];
-    const int threads = world->primitive_count < SMALL_SCENE ? 1 : omp_get_max_threads();
+    /* TBB starts threads of its own, and aborts if it is refused one. */
+    const int threads = world->primitive_count < SMALL_SCENE
+                            ? 1
+                            : 1 + team_spare_threads(omp_get_max_threads() - 1);
 #ifdef REFCAST_ISA
     snprintf(configuration, sizeof configuration, "threads=%d,max_isa=" REFCAST_ISA, threads);
 #else

@@ -140,6 +140,30 @@ class Manifest(BakeCase):
             self.assertEqual((self.folder / "1" / file).read_bytes(),
                              (self.folder / "2" / file).read_bytes(), file)
 
+    def test_probes_and_the_sky_do_not_depend_on_the_camera_or_the_image(self):
+        write_image(self.folder / "sky.exr", np.random.default_rng(1).random((8, 16, 3)))
+        scene = {**ROOM, "sky": {"image": "sky.exr"}, "reflections": {"method": "traced", "levels": 3},
+                 "objects": [{"shape": "quad", "size": [9, 9]}, {"shape": "sphere", "material": "steel"}]}
+        # At frame 1 this camera has reached its own target.
+        far = {"position": [3e4, 9, 0], "target": [3e4, 0, 1], "path": [
+            {"frame": 0}, {"frame": 1, "position": [3e4, 0, 1]}]}
+        self.bake(scene, "--frame", 1, "--size", "4000x4000", "--samples", 4, folder="1")
+        self.bake({**scene, "camera": far}, "--frame", 1, "--size", "2x2", folder="2")
+        files = [path.relative_to(self.folder / "1") for path in self.folder.glob("1/**/*.[ek]*")]
+        self.assertEqual(len(files), 14)
+        for file in files:
+            self.assertTrue((self.folder / "1" / file).read_bytes() == (self.folder / "2" / file).read_bytes(), file)
+
+    def test_a_camera_under_the_ground_stops_a_render_but_no_bake_and_a_capture_there_stops_both(self):
+        scene = {"image": {"tolerance": 0.05}, "camera": {"position": [0, -5, 0], "target": [0, -5, 1]},
+                 "sun": {"direction": [1, 1, 0]}, "atmosphere": {"model": "physical", "preset": "earth"},
+                 "reflections": {"method": "traced", "levels": 2}, "probes": [{"capture": [0, 2, 0], "resolution": 2}]}
+        self.assert_close(self.bake(scene, "--sky-width", 4)["sky"]["position"], 0, abs=1e-9)
+        self.assert_refused(["render", "scene.json", "-o", "a.exr"], "camera.position is 5 m under")
+        for command in ("bake", "render"):
+            self.assert_refused([command, "scene.json", "-o", command, "--set", "camera=" + json.dumps(CAMERA),
+                                 "--set", "probes.0.capture=[0,-3,0]"], "probes.0.capture is 3 m under")
+
     def test_bad_requests_are_refused_and_inputs_kept(self):
         scene = self.write_json("room.json", ROOM)
         self.assert_refused(["bake", scene], "-o DIR")

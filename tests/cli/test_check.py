@@ -158,6 +158,11 @@ class Check(DiffCase):
         self.assertEqual(len(xml.parse(self.folder / "j.xml").findall(".//testcase/error")), 3)
         self.assertIn("engine/d.exr", self.check("--images", "engine", "--case", "d", status=2)[0]["error"])
 
+    def test_a_mistyped_mask_is_named_as_one(self):
+        self.suite(limits={"mask": "EDGES"})
+        self.check("--update")
+        self.assertRegex(self.check(status=2)[0]["error"], 'mask is not "edges".*EDGES')
+
     def test_a_suite_that_would_prove_nothing_or_lose_a_file_is_refused(self):
         self.suite()
         self.check("--update")

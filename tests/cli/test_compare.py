@@ -2,6 +2,8 @@
 
 import csv
 import re
+import shutil
+import subprocess
 import unittest
 import xml.etree.ElementTree as xml
 
@@ -58,7 +60,7 @@ class Compare(DiffCase):
         self.assertLess(figure[:45].min(), 60, "the title is drawn")
 
     def test_names_stay_text(self):
-        names = [AWKWARD, r"1+1,|\input{x}_%é"]
+        names = [AWKWARD, r"1+1,|\input{x}_%é*--σ"]
         self.render(SCENE)
         self.compare("--tiers", "exact", *(f"--candidate={name}=out.exr" for name in names),
                      "--candidate", "@SUM(A1)=out.exr")
@@ -67,8 +69,21 @@ class Compare(DiffCase):
         markdown, latex = ((self.folder / "paper" / name).read_text() for name in ("table.md", "table.tex"))
         self.assertNotIn("<script>", markdown)
         self.assertEqual({len(re.findall(r"(?<!\\)\|", line)) for line in markdown.splitlines()}, {12})
-        self.assertIn(r"\textbackslash{}input\{x\}\_\%é", latex)
+        self.assertIn(r"\textbackslash{}input\{x\}\_\%é{*}-{}-$\sigma$", latex)
         self.assertEqual({len(re.findall(r"(?<!\\)&", line)) for line in latex.splitlines() if "&" in line}, {10})
+
+    @unittest.skipUnless(shutil.which("pdflatex") and shutil.which("pdftotext"), "it needs LaTeX and Poppler")
+    def test_latex_sets_each_name_as_it_was_typed(self):
+        names = ["[ours]", "*best", "--fast", r"\input{x}#%&<>|", "?`!`", "σ≤λ−π≈∞"]
+        self.render(SCENE)
+        self.compare("--tiers", "exact", *(f"--candidate={name}=out.exr" for name in [*names, '$_^~"é×2']))
+        (self.folder / "paper.tex").write_text(r"""\documentclass{article}\usepackage{booktabs,graphicx}
+            \begin{document}\resizebox{\textwidth}{!}{\input{paper/table.tex}}\end{document}""")
+        for command in ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper"], ["pdftotext", "-raw", "paper.pdf", "-"]:
+            result = subprocess.run(command, cwd=self.folder, input="", capture_output=True, text=True, errors="replace")
+            self.assertEqual(result.returncode, 0, result.stdout)
+        for name in names:
+            self.assertIn(name, "".join(result.stdout.split()))
 
     def test_a_sweep_changes_both_sides_of_each_term(self):
         self.compare("--tiers", "exact,traced", "--sweep", "sky.color=[1,0,0],2")

@@ -110,6 +110,17 @@ class Memory(Case):
                               preexec_fn=limited(AS=CAPS["AS"], STACK=8 << 20))
         self.assertRegex(result.stderr, r"^refcast: the system allows only \d+ of 1024 threads.*--threads\n$")
 
+    @unittest.skipUnless(os.geteuid() == 0, "it needs a user with no other process")
+    def test_a_cap_on_processes_gives_an_error_or_an_image_and_never_an_abort(self):
+        self.write_json("scene.json", {**PLAIN, "objects": [{"shape": "terrain", "noise": {"resolution": 400}}]})
+        self.folder.chmod(0o777)
+        (self.folder / "scene.json").chmod(0o644)
+        program = os.open(REFCAST, os.O_RDONLY)
+        self.addCleanup(os.close, program)
+        for cap, status in ((1, 2), (2, 2), (2 + os.cpu_count(), 0)):
+            self.refcast(*RENDER, "--threads", 2, status=status, executable=f"/proc/self/fd/{program}",
+                         pass_fds=[program], user=2 ** 15 + os.getpid() % 2 ** 14, preexec_fn=limited(NPROC=cap))
+
 
 class Outputs(Case):
     def setUp(self):

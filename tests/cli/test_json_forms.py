@@ -64,7 +64,10 @@ class Forms(Case):
                   ('"image": {"w', "'image': {\"w", "line 2, .*straight double quotes"),
                   ('"sphere"', "“sphere”", "line 6, .*straight double quotes"),
                   ('"radius": 2', '"radius":\u00a02', "line 6, .*no-break space"),
-                  ('"radius": 2', '"radius": NaN', "line 6, .*NaN"),
+                  ('"radius": 2', '"radius": NaN', "line 6, .*no NaN"),
+                  ('"radius": 2', '"radius": Infinity', "line 6, .*or Infinity"),
+                  ('"sphere"', r'"sphere\u0000"', "line 6, .*cannot hold"),
+                  (SCENE, f"```json\n{SCENE}```", "line 1, .*Markdown fence"),
                   ("10,", "10.5,", "image.width .*whole"),
                   (SCENE, "", "empty"), (SCENE, SCENE[:40], "line 2, .*end of file")]
         for before, after, cause in faults:

@@ -166,6 +166,23 @@ class Explain(Case):
                     self.assert_close(np.multiply(told["surface"], air["transmittance"]) + air["inscatter"], told["rgb"], rel=1e-6)
                     self.assert_close(air["mie"], picture["mie"][y, x], rel=1e-6)
 
+    def test_cloud_cards_account_for_the_rest_of_the_pixel(self):
+        card = {"shape": "cloud", "size": [9, 9], "rotation_deg": [90, 0, 0]}
+        self.write_json("scene.json", {
+            "image": {"width": 1, "height": 1}, "camera": {"position": [0, 1, 0], "target": [0, 1, -1]},
+            "sky": {"color": 0.25}, "sun": {"direction": [0, 1, 1]},
+            "atmosphere": {"model": "artistic", "rayleigh": {"density": 500}},
+            "materials": {"red": {"base_color": [1, 0, 0], "alpha": 0.5}, "blue": {"base_color": [0, 0, 1], "alpha": 0.25}},
+            "objects": [{**card, "position": [0, 0, -100], "material": "red"},
+                        {**card, "position": [0, 0, -300], "material": "blue"}, {**card, "position": [0, 0, 5]}]})
+        told = self.explain(0, 0)
+        self.assert_close([[c["object"], c["distance"], c["alpha"], *c["color"]] for c in told["clouds"]],
+                          [[1, 300, 0.25, 0, 0, 1], [0, 100, 0.5, 1, 0, 0]], rel=1e-12)
+        rgb = np.multiply(told["surface"], told["atmosphere"]["transmittance"]) + told["atmosphere"]["inscatter"]
+        for cloud in told["clouds"]:
+            rgb += cloud["alpha"] * (cloud["radiance"] - rgb)
+        self.assert_close(rgb, told["rgb"], rel=1e-6)
+
     def test_it_gives_the_probes_texel_and_the_lit_segments(self):
         self.write_json("scene.json", court())
         told = self.explain(38, 12)
