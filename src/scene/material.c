@@ -3,6 +3,7 @@
 #include "scene/noise.h"
 
 enum { PUFF_SIDE = 256 };
+_Static_assert((int)PUFF_SIDE <= BATCH, "a row of a puff is one batch of noise");
 
 bool material_default(Material *material, Store *store, Error *error)
 {
@@ -16,6 +17,11 @@ bool material_default(Material *material, Store *store, Error *error)
     return ok;
 }
 
+static double puff_offset(int texel)
+{
+    return 2.0 * texel / (PUFF_SIDE - 1) - 1.0;
+}
+
 /* Noise eats into a disc, and alpha reaches 0 before the card's border. */
 static bool make_puff(int seed, Texture *texture, Store *store, Error *error)
 {
@@ -25,12 +31,17 @@ static bool make_puff(int seed, Texture *texture, Store *store, Error *error)
     }
 #pragma omp parallel for
     for (int row = 0; row < PUFF_SIDE; row++) {
+        const double y = puff_offset(row);
+        NoiseBatch noise = {.count = PUFF_SIDE};
         for (int column = 0; column < PUFF_SIDE; column++) {
-            const double x = 2.0 * column / (PUFF_SIDE - 1) - 1.0;
-            const double y = 2.0 * row / (PUFF_SIDE - 1) - 1.0;
+            noise.x[column] = 2.5 * puff_offset(column);
+            noise.y[column] = 1.5 * y;
+        }
+        noise_fractal(seed, 6, 0.58, false, &noise);
+        for (int column = 0; column < PUFF_SIDE; column++) {
+            const double x = puff_offset(column);
             const double body = saturate(1.0 - x * x - y * y);
-            const double noise = noise_fractal(seed, 2.5 * x, 1.5 * y, 6, 0.58, false);
-            const double depth = saturate(body * (0.85 + 1.9 * noise) - 0.12);
+            const double depth = saturate(body * (0.85 + 1.9 * noise.values[column]) - 0.12);
             alpha[row * PUFF_SIDE + column] = (float)(depth * depth * (3.0 - 2.0 * depth));
         }
     }

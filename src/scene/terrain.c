@@ -36,13 +36,19 @@ static Mesh *from_noise(const NoiseKeys *noise, Store *store, Error *error)
     double lowest = INFINITY;
     double highest = -INFINITY;
 #pragma omp parallel for reduction(min : lowest) reduction(max : highest)
-    for (size_t i = 0; i < mesh->vertex_count; i++) {
-        Vec3 *p = &mesh->positions[i];
-        p->y =
-            noise_fractal(noise->seed, p->x * noise->frequency + 0.5, p->z * noise->frequency + 0.5,
-                          noise->octaves, noise->gain, noise->ridged);
-        lowest = min2(lowest, p->y);
-        highest = max2(highest, p->y);
+    for (int first = 0; first < (int)mesh->vertex_count; first += BATCH) {
+        Vec3 *p = mesh->positions + first;
+        NoiseBatch batch = {.count = int_min(BATCH, (int)mesh->vertex_count - first)};
+        for (int i = 0; i < batch.count; i++) {
+            batch.x[i] = p[i].x * noise->frequency + 0.5;
+            batch.y[i] = p[i].z * noise->frequency + 0.5;
+        }
+        noise_fractal(noise->seed, noise->octaves, noise->gain, noise->ridged, &batch);
+        for (int i = 0; i < batch.count; i++) {
+            p[i].y = batch.values[i];
+            lowest = min2(lowest, p[i].y);
+            highest = max2(highest, p[i].y);
+        }
     }
     for (size_t i = 0; i < mesh->vertex_count; i++) {
         Vec3 *p = &mesh->positions[i];
