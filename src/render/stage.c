@@ -27,6 +27,18 @@ static bool traces_occlusion(const SceneKeys *keys, bool wants_occlusion)
            (keys->reflections.method == REFLECT_TRACED && keys->atmosphere);
 }
 
+/* Infinite where captures, lobes or light paths make it many times the pixels. */
+static double expected_rays(const Stage *stage)
+{
+    const SceneKeys *keys = &stage->scene->keys;
+    if (keys->probes.count > 0 || keys->reflections.method == REFLECT_TRACED ||
+        scene_has_model(stage->scene, MODEL_PHYSICAL)) {
+        return INFINITY;
+    }
+    return stage_queries(stage) *
+           (1 + keys->lights.count + (keys->occlusion.method == OCCLUSION_TRACED));
+}
+
 bool stage_open(Stage *stage, const Scene *scene, int frame, bool wants_occlusion,
                 const Observer *observer, Error *error)
 {
@@ -37,7 +49,7 @@ bool stage_open(Stage *stage, const Scene *scene, int frame, bool wants_occlusio
         !world_build(&stage->world, scene, frame, error)) {
         return false;
     }
-    stage->tracer = tracer_create(&stage->world, stage->camera.eye, error);
+    stage->tracer = tracer_create(&stage->world, stage->camera.eye, expected_rays(stage), error);
     if (!stage->tracer ||
         (traces_occlusion(&scene->keys, wants_occlusion) &&
          !casters_build(&stage->casters, &stage->world, stage->sun, error)) ||

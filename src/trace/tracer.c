@@ -24,6 +24,7 @@ struct Tracer {
     Vec3 shift; /* the world point that is Embree's origin */
     Box bounds; /* padded */
     double slack_m;
+    enum RTCBuildQuality quality;
 };
 
 /* One packet on its way. Embree hands `context` back to the callbacks. */
@@ -170,6 +171,7 @@ static void bound_sphere(const struct RTCBoundsFunctionArguments *arguments)
 
 static void attach(Tracer *tracer, RTCGeometry geometry)
 {
+    rtcSetGeometryBuildQuality(geometry, tracer->quality);
     rtcCommitGeometry(geometry);
     rtcAttachGeometry(tracer->scene, geometry);
     rtcReleaseGeometry(geometry);
@@ -240,7 +242,10 @@ static bool build(Tracer *tracer, Vec3 focus, Error *error)
         return error_set(error, "Embree was built without filter functions");
     }
     tracer->scene = rtcNewScene(tracer->device);
-    rtcSetSceneFlags(tracer->scene, RTC_SCENE_FLAG_ROBUST);
+    const bool is_quick = tracer->quality == RTC_BUILD_QUALITY_LOW;
+    rtcSetSceneFlags(tracer->scene,
+                     RTC_SCENE_FLAG_ROBUST | (is_quick ? RTC_SCENE_FLAG_COMPACT : 0));
+    rtcSetSceneBuildQuality(tracer->scene, tracer->quality);
     if (world->triangle_count > 0) {
         add_triangles(tracer);
     }
@@ -254,13 +259,17 @@ static bool build(Tracer *tracer, Vec3 focus, Error *error)
                      fault == RTC_ERROR_OUT_OF_MEMORY ? ": out of memory" : "");
 }
 
-Tracer *tracer_create(const World *world, Vec3 focus, Error *error)
+Tracer *tracer_create(const World *world, Vec3 focus, double ray_count, Error *error)
 {
     Tracer *tracer = memory_new(1, sizeof *tracer, error);
     if (!tracer) {
         return NULL;
     }
     tracer->world = world;
+    /* A quick hierarchy saves on each primitive about what it costs two rays through foliage. */
+    const bool is_quick =
+        world->primitive_count >= SMALL_SCENE && ray_count < 2.0 * (double)world->primitive_count;
+    tracer->quality = is_quick ? RTC_BUILD_QUALITY_LOW : RTC_BUILD_QUALITY_MEDIUM;
     if (world->primitive_count > 0 && !build(tracer, focus, error)) {
         tracer_destroy(tracer);
         return NULL;

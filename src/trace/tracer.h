@@ -14,8 +14,9 @@ typedef struct {
     double u, v; /* a triangle's weights of corners 1 and 2 */
 } Hit;
 
-/* `world` must outlive it. Silhouettes are finest near `focus`, where floats keep most digits. */
-Tracer *tracer_create(const World *world, Vec3 focus, Error *error);
+/* `world` must outlive it. Silhouettes are finest near `focus`, where floats keep most digits.
+ * `ray_count` is about how many rays will follow, which affects only speed. */
+Tracer *tracer_create(const World *world, Vec3 focus, double ray_count, Error *error);
 void tracer_destroy(Tracer *tracer);
 
 /* Any thread may call these. Only parts with all of `roles` count, and only between `from` and

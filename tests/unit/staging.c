@@ -25,7 +25,7 @@ void staging_open(Staging *staging, const char *format, ...)
     json_decref(document);
     CHECK_OK(staging->scene, error);
     CHECK_OK(world_build(&staging->world, staging->scene, 0, &error), error);
-    staging->tracer = tracer_create(&staging->world, vec3_splat(0.0), &error);
+    staging->tracer = tracer_create(&staging->world, vec3_splat(0.0), INFINITY, &error);
     CHECK_OK(staging->tracer, error);
 }
 

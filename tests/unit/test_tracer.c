@@ -109,6 +109,29 @@ static void test_rays_along_an_edge_all_take_one_side(void **state)
     staging_close(&staging);
 }
 
+static void test_a_hierarchy_built_for_few_rays_finds_the_same_hits(void **state)
+{
+    (void)state;
+    Staging staging;
+    staging_open(&staging, "{'objects': [{'shape': 'terrain', 'size': [9, 2, 9], "
+                           "'noise': {'resolution': 129}}, {'shape': 'sphere'}, "
+                           "{'shape': 'box', 'size': [30, 30, 30]}]}");
+    Error error;
+    Tracer *quick = tracer_create(&staging.world, vec3_splat(0.0), 1.0, &error);
+    CHECK_OK(quick, error);
+    Random random = {9};
+    for (int i = 0; i < 20000; i++) {
+        const Ray ray = {random_point(&random, 3.0), random_direction(&random)};
+        const Hit expected = first_hit(&staging, ray);
+        Hit hit;
+        tracer_intersect(quick, ROLE_ANY, &ray, NULL, NULL, 1, &hit);
+        CHECK(hit.primitive == expected.primitive);
+        CHECK_NEAR(hit.distance, expected.distance, 0.0);
+    }
+    tracer_destroy(quick);
+    staging_close(&staging);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +139,7 @@ int main(void)
         cmocka_unit_test(test_small_things_far_from_the_origin_are_hit_exactly),
         cmocka_unit_test(test_rays_along_an_edge_all_take_one_side),
         cmocka_unit_test(test_a_surface_never_shadows_itself),
+        cmocka_unit_test(test_a_hierarchy_built_for_few_rays_finds_the_same_hits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
