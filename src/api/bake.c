@@ -4,6 +4,7 @@
 #include "api/boundary.h"
 #include "api/job.h"
 #include "base/clock.h"
+#include "base/names.h"
 #include "probe/probe_set.h"
 
 #include <limits.h>
@@ -54,15 +55,15 @@ static bool choose_parts(const Scene *scene, const char *names, bool *chosen, Er
         chosen[part] = !names && has_part(scene, part);
     }
     while (names) {
-        const size_t length = strcspn(names, ",");
+        char name[32];
+        names = names_next(names, name, sizeof name);
         int part = 0;
-        while (strlen(PARTS[part].name) != length ||
-               strncmp(names, PARTS[part].name, length) != 0) {
+        while (strcmp(name, PARTS[part].name) != 0) {
             if (++part == COUNT_OF(PARTS)) {
                 return error_set(error,
-                                 "unknown part \"%.*s\"; the parts are probes, sky, dfg, shadows "
+                                 "unknown part \"%s\"; the parts are probes, sky, dfg, shadows "
                                  "and transmittance",
-                                 (int)length, names);
+                                 name);
             }
         }
         if (!has_part(scene, part)) {
@@ -70,7 +71,6 @@ static bool choose_parts(const Scene *scene, const char *names, bool *chosen, Er
                              PARTS[part].name, PARTS[part].needs);
         }
         chosen[part] = true;
-        names = names[length] ? names + length + 1 : NULL;
     }
     return true;
 }

@@ -23,7 +23,7 @@ static bool read_metrics(const char *list, DiffOptions *options, Error *error)
 {
     for (const char *next = list; next;) {
         char name[32];
-        next = markup_next_item(next, name, sizeof name);
+        next = names_next(next, name, sizeof name);
         const bool all = strcmp(name, "all") == 0;
         const int metric = names_find(METRIC_NAMES, name);
         if (!all && metric < 0) {
@@ -137,12 +137,16 @@ refcast_verdict *refcast_diff(const char *reference_path, const char *test_path,
     }
     Image *images[2];
     Error errors[2];
-    /* An EXR is read by every thread, and the other formats by one. */
-    const bool at_once =
-        !path_has_extension(reference_path, ".exr") && !path_has_extension(test_path, ".exr");
-#pragma omp parallel for if (at_once)
-    for (int i = 0; i < 2; i++) {
-        images[i] = pair_read(paths[i], settled.layer, i == 0, &errors[i]);
+    /* An EXR is read by every thread, and the other formats by one. Within even an idle parallel
+     * region, OpenMP would start new threads for each loop. */
+    if (path_has_extension(reference_path, ".exr") || path_has_extension(test_path, ".exr")) {
+        images[0] = pair_read(paths[0], settled.layer, true, &errors[0]);
+        images[1] = images[0] ? pair_read(paths[1], settled.layer, false, &errors[1]) : NULL;
+    } else {
+#pragma omp parallel for
+        for (int i = 0; i < 2; i++) {
+            images[i] = pair_read(paths[i], settled.layer, i == 0, &errors[i]);
+        }
     }
     refcast_verdict *verdict = NULL;
     if (images[0] && images[1]) {

@@ -15,7 +15,7 @@ static json_t *parse_values(Arena *arena, const char *list, Error *error)
     values = json_array();
     for (const char *next = list; next;) {
         char word[1024];
-        next = markup_next_item(next, word, sizeof word);
+        next = names_next(next, word, sizeof word);
         json_t *value = json_parse_text(word, strlen(word), error);
         json_array_append_new(values, value ? value : markup_string("%s", word));
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,8 +64,12 @@ json_t *json_parse_text(const char *text, size_t size, Error *error)
         size -= 3;
     }
     json_error_t fault;
+    errno = 0;
     json_t *value = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
-    if (!value) {
+    /* For want of memory, jansson gives no cause or a wrong one. */
+    if (!value && errno == ENOMEM) {
+        error_set(error, "out of memory");
+    } else if (!value) {
         const char *cause = usual_cause(text, size, &fault);
         error_set(error, "line %d, column %d: %s", fault.line, fault.column,
                   cause ? cause : fault.text);

@@ -68,3 +68,10 @@ void suggestion_offer(Suggestion *suggestion, const char *name)
         suggestion->distance = distance;
     }
 }
+
+const char *names_next(const char *list, char *item, size_t size)
+{
+    const size_t length = strcspn(list, ",");
+    snprintf(item, size, "%.*s", (int)length, list);
+    return list[length] ? list + length + 1 : NULL;
+}

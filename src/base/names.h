@@ -11,6 +11,9 @@ int names_find(const char *names, const char *name);
 /* Copies the index-th name; returns 0 past the end. */
 int names_get(const char *names, int index, char *name, size_t size);
 
+/* Copies the first item of a comma-separated list, and returns the rest or NULL. */
+const char *names_next(const char *list, char *item, size_t size);
+
 /* Finds what a mistyped word meant: offer every valid name, then read `best`. */
 typedef struct {
     const char *typed;

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 #include "cli/frames.h"
+#include "cli/jump_report.h"
 #include "cli/scene_options.h"
 
 #include <limits.h>
@@ -150,9 +151,8 @@ static bool render_frame(Run *run)
         }
     }
     /* A preview's own options are in no header, so it is always made again. */
-    refcast_image *image = is_done && (run->has_jumps || !run->options.region[2])
-                               ? refcast_image_read(output, &run->error)
-                               : refcast_render(run->scene, &run->options, &run->error);
+    refcast_image *image = is_done ? refcast_image_read(output, &run->error)
+                                   : refcast_render(run->scene, &run->options, &run->error);
     const bool ok = image && write_outputs(run, image, is_done ? NULL : output, preview);
     if (ok && run->has_jumps) {
         return jump_report_add(&run->jumps, image, run->options.frame, &run->error);

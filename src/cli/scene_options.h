@@ -1,7 +1,7 @@
 #ifndef CLI_SCENE_OPTIONS_H
 #define CLI_SCENE_OPTIONS_H
 
-#include "cli/command.h"
+#include "cli/arguments.h"
 
 /* --tier, --size, --samples and --set, for every command that takes a scene. */
 extern const Option SCENE_OPTIONS[];

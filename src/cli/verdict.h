@@ -1,7 +1,7 @@
 #ifndef CLI_VERDICT_H
 #define CLI_VERDICT_H
 
-#include "cli/command.h"
+#include "cli/arguments.h"
 #include "refcast/check.h"
 
 /* --json FILE gives the file, and --json - gives NULL and sets `prints_json`. */

@@ -115,10 +115,3 @@ char *markup_format(Arena *arena, Error *error, const char *format, ...)
     va_end(arguments);
     return arena_adopt(arena, length < 0 ? NULL : text, error);
 }
-
-const char *markup_next_item(const char *list, char *item, size_t size)
-{
-    const size_t length = strcspn(list, ",");
-    snprintf(item, size, "%.*s", (int)length, list);
-    return list[length] ? list + length + 1 : NULL;
-}

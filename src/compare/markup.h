@@ -32,9 +32,6 @@ __attribute__((format(printf, 1, 2))) json_t *markup_string(const char *format, 
 __attribute__((format(printf, 3, 4))) char *markup_format(Arena *arena, Error *error,
                                                           const char *format, ...);
 
-/* Copies the first item of a comma-separated list, and returns the rest or NULL. */
-const char *markup_next_item(const char *list, char *item, size_t size);
-
 /* A member of a JSON object, or "" or NaN for one that is absent or null. */
 const char *markup_member(const json_t *object, const char *name);
 double markup_number(const json_t *object, const char *name);

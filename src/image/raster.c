@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "image/color.h"
+#include "image/tags.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -27,37 +28,6 @@ static Image *create(int width, int height, int count, Storage storage, Error *e
     return image;
 }
 
-static uint32_t big_endian(const unsigned char *bytes)
-{
-    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
-}
-
-/* A chunk is a length, a name, the data and a checksum. cHRM holds white first, times 100000. */
-static bool check_png(const unsigned char *data, size_t size, ImageUse use, Error *error)
-{
-    for (size_t at = 8; at + 12 <= size; at += 12 + (size_t)big_endian(data + at)) {
-        const unsigned char *name = data + at + 4;
-        const unsigned char *body = name + 4;
-        if (memcmp(name, "IHDR", 4) == 0 && at + 16 <= size &&
-            !image_check_size(big_endian(body), big_endian(body + 4), error)) {
-            return false;
-        }
-        if (memcmp(name, "cHRM", 4) == 0 && at + 40 <= size && use == IMAGE_COLOR) {
-            float primaries[8];
-            for (int i = 0; i < 8; i++) {
-                primaries[(i + 6) % 8] = 1e-5F * (float)big_endian(body + 4 * i);
-            }
-            if (!color_check_primaries(primaries, error)) {
-                return false;
-            }
-        }
-        if (memcmp(name, "IEND", 4) == 0) {
-            return true;
-        }
-    }
-    return error_set(error, "the PNG is damaged or cut short");
-}
-
 static bool spread_codes(const void *codes, bool wide, ImageUse use, Image *image, Error *error)
 {
     const int largest = wide ? UINT16_MAX : UINT8_MAX;
@@ -69,7 +39,7 @@ static bool spread_codes(const void *codes, bool wide, ImageUse use, Image *imag
     for (int code = 0; code <= largest; code++) {
         const double fraction = (double)code / largest;
         plain[code] = (float)fraction;
-        color[code] = (float)(use == IMAGE_COLOR ? srgb_decode(fraction) : fraction);
+        color[code] = (float)(use != IMAGE_DATA ? srgb_decode(fraction) : fraction);
     }
     const int count = image->channel_count;
     const size_t pixels = image_pixels(image);
@@ -93,7 +63,7 @@ Image *raster_decode_codes(const unsigned char *data, size_t size, ImageUse use,
     int height = 0;
     int count = 0;
     const bool png = data[1] == 'P';
-    if ((png && !check_png(data, size, use, error)) ||
+    if (!(png ? tags_check_png : tags_check_jpeg)(data, size, use, error) ||
         (stbi_info_from_memory(data, length, &width, &height, &count) &&
          !image_check_size(width, height, error))) {
         return NULL;
@@ -170,7 +140,7 @@ static bool read_hdr_header(Stream stream, ImageUse use, Vec3 *gain, Error *erro
             *gain = vec3_mul(*gain, (Vec3){n[0], n[1], n[2]});
         } else if (strstr(line, "FORMAT=32-bit_rle_xyze")) {
             return error_set(error, "it holds XYZ; convert it to linear Rec. 709");
-        } else if (read_setting(line, "PRIMARIES=", n, 8) && n[0] != 0.0 && use == IMAGE_COLOR) {
+        } else if (read_setting(line, "PRIMARIES=", n, 8) && n[0] != 0.0 && use != IMAGE_DATA) {
             /* Some editors write eight zeros for "unknown". */
             const float primaries[8] = {n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7]};
             if (!color_check_primaries(primaries, error)) {

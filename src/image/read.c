@@ -21,7 +21,7 @@ static Image *decode_exr(const unsigned char *data, size_t size, const ReadOptio
     }
     const Attribute *primaries = image_attribute(image, "chromaticities");
     const bool stated = primaries && primaries->size == sizeof COLOR_REC709;
-    if ((stated && options->use == IMAGE_COLOR && !color_check_primaries(primaries->data, error)) ||
+    if ((stated && options->use != IMAGE_DATA && !color_check_primaries(primaries->data, error)) ||
         (!options->keep_window && !image_fill_frame(image, error))) {
         image_destroy(image);
         return NULL;

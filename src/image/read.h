@@ -4,10 +4,11 @@
 #include "base/assets.h"
 #include "image/image.h"
 
-/* What the codes of an 8- or 16-bit file mean. Float files are linear under both. */
+/* What the codes of an 8- or 16-bit file mean. Float files are linear under all. */
 typedef enum {
-    IMAGE_COLOR, /* sRGB, decoded to linear light; primaries other than Rec. 709 are refused */
-    IMAGE_DATA,  /* code / largest code: heights, normals, depths, masks */
+    IMAGE_COLOR,   /* sRGB, decoded to linear light; primaries other than Rec. 709 are refused */
+    IMAGE_TEXTURE, /* the same, but an ICC profile is ignored, as glTF requires */
+    IMAGE_DATA,    /* code / largest code: heights, normals, depths, masks */
 } ImageUse;
 
 /* Zero reads every channel of the largest level, as a whole frame. */

@@ -46,7 +46,7 @@ bool store_remember(Store *store, const char *kind, const char *name, const void
 
 static const char *kind_of(ImageUse use)
 {
-    return use == IMAGE_COLOR ? "color" : "data";
+    return use == IMAGE_COLOR ? "color" : use == IMAGE_TEXTURE ? "texture" : "data";
 }
 
 static const Image *keep(Store *store, const char *path, ImageUse use, Image *image, Error *error)

@@ -34,7 +34,7 @@ def rows(folder: Path) -> Iterator[Row]:
     def update(count: int) -> list:
         write("case.json", {"camera": BASE["camera"], "sky": BASE["sky"], "objects": boxes(9),
                             "image": {"width": 32, "height": 18}})
-        return [REFCAST, "check", "--update", write("suite.json", {
+        return [REFCAST, "check", "--update", "--force", write("suite.json", {
             "cases": [{"name": str(i), "scene": "case.json"} for i in range(count)]})]
 
     jobs = [("pixels, 0.92 to 9.2 million", [(1280, 720), (4048, 2277)],

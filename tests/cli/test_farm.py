@@ -1,6 +1,8 @@
 """Work split into regions and shards gives the bits of one run, and a rerun does only the rest."""
 
 import os
+import re
+import shutil
 import subprocess
 import unittest
 
@@ -95,6 +97,13 @@ class Farm(Case):
                "--compression", "piz", "-o", "a.exr")
         self.assertEqual([self.rewritten(*job), self.rewritten(*job)], [["a.exr"], []])
 
+    def test_a_rerun_makes_a_regions_preview_from_the_finished_file(self):
+        job = ("render", self.write_json("scene.json", ARTISTIC), "--region", REGIONS[3], "--stats",
+               "-o", "a.exr", "--overlay", "--preview")
+        self.assertIn("geometry", self.refcast(*job, "first.png").stderr)
+        self.assertNotIn("geometry", self.refcast(*job, "again.png").stderr)
+        self.assertEqual(self.read("again.png"), self.read("first.png"))
+
     def test_a_rerun_sees_a_change_in_any_file_that_a_mesh_names(self):
         texture = os.fsdecode(b"caf\xe9.pfm")  # as an old exporter spells it, in Latin-1
         files = {"a.obj": b"mtllib a.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n",
@@ -131,6 +140,15 @@ class Farm(Case):
                                "PATH": f"{REFCAST.parent}:{os.defpath}", "SLURM_CPUS_PER_TASK": "1",
                                "SLURM_ARRAY_TASK_ID": str(task), "SLURM_ARRAY_TASK_COUNT": "3"})
         self.assertEqual(sorted(self.stamps("frames/*")), [f"{i:04}.exr" for i in range(5)])
+
+    @unittest.skipUnless(shutil.which("parallel"), "it needs GNU parallel")
+    def test_the_parallel_line_covers_every_frame(self):
+        line = re.search(r"^    (parallel .*)", (ROOT / "docs/farms.md").read_text(), re.MULTILINE)[1]
+        (self.folder / "scenes").mkdir()
+        self.write_json("scenes/moving_mirror.json", {"camera": LIT["camera"], "image": {"width": 4, "height": 2}})
+        subprocess.run(["bash", "-c", line], check=True, cwd=self.folder, capture_output=True,
+                       env={"PATH": f"{REFCAST.parent}:{os.defpath}", "HOME": self.folder})
+        self.assertEqual(sorted(self.stamps("frame.*")), [f"frame.{i:04}.exr" for i in range(72)])
 
 
 if __name__ == "__main__":

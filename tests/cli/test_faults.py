@@ -48,6 +48,11 @@ class Limits(Case):
     def test_probes(self):
         self.assert_over({"probes": [{"capture": [i, 0, 0]} for i in range(4097)]}, "limit is 4096")
 
+    def test_suite_cases(self):
+        self.write_json("suite.json", {"cases": [{"name": "a", "scene": "a"}] * 100_001})
+        result = self.refcast("check", "suite.json", "--threads", 1, status=2, preexec_fn=limited(**CAPS))
+        self.assertIn("limit is 100000", result.stderr)
+
     def test_sizes_that_an_image_file_claims(self):
         png = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4s2I9x", 13, b"IHDR", 60000, 30000)
         for data in (png, b"PF\n60000 30000\n-1\n", b"#?RGBE\n\n-Y 30000 +X 60000\n"):
@@ -91,7 +96,8 @@ class Limits(Case):
 @unittest.skipIf(SANITIZED, "ASan cannot run under a memory cap")
 class Memory(Case):
     def test_too_little_is_an_error_at_every_stage(self):
-        large = [{"image": {"width": 16384, "height": 16384}},
+        large = [{"objects": [{}] * 3_000_000},
+                 {"image": {"width": 16384, "height": 16384}},
                  {"objects": [{"shape": "terrain", "noise": {"resolution": 7000}}]},
                  {"objects": [{"shape": "box", "segments": 512}] * 20},
                  {"objects": [{"shape": "box"}], "atmosphere": {"model": "artistic"},

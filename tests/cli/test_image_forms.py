@@ -4,23 +4,15 @@ import resource
 import struct
 import subprocess
 import unittest
-import zlib
 
 import numpy as np
 
 from diffing import DiffCase, scenery, srgb_decode
 from support import SANITIZED, Picture
+from tagging import DISPLAY_P3, SRGB, jpeg_with_profile, png, png_with_profile, profile
 
 IMAGE = scenery(70, 300)
 GREY = IMAGE[..., [0, 0, 0]]
-
-
-def png(width, height, depth, kind, rows, **chunks):
-    parts = {"IHDR": struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0), **chunks,
-             "IDAT": zlib.compress(b"".join(b"\0" + bytes(row) for row in rows)), "IEND": b""}
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(body)) + name.encode() + body + struct.pack(">I", zlib.crc32(name.encode() + body))
-        for name, body in parts.items())
 
 
 class Forms(DiffCase):
@@ -136,6 +128,19 @@ class Forms(DiffCase):
         for name, red in [("aces.exr", "0.713"), (self.write("a.hdr", hdr), "0.708"),
                           (self.write("a.png", png(1, 1, 8, 0, [b"\0"], cHRM=p3)), "0.68")]:
             self.assert_unreadable(name, "not Rec. 709", "red " + red)
+
+    def test_a_profile_with_other_primaries_is_refused_but_in_a_texture(self):
+        jpeg = self.save("clean.jpg", IMAGE, "uint8").read_bytes()
+        self.assert_reads_as(self.write("a.png", png_with_profile(profile(SRGB))), [[[1, 0, 0]]])
+        self.diff("clean.jpg", self.write("a.jpg", jpeg_with_profile(jpeg, profile(SRGB))), "--abs", 0)
+        for name in (self.write("a.png", png_with_profile(profile(DISPLAY_P3))),
+                     self.write("a.jpg", jpeg_with_profile(jpeg, profile(DISPLAY_P3)))):
+            self.assert_unreadable(name, "ICC profile", "not Rec. 709: red 0.682")
+        self.assert_unreadable(self.write("b.png", png(1, 1, 8, 0, [b"\0"], cICP=b"\x09\x10\0\1")), "cICP")
+        self.assert_close(self.render({
+            "image": {"width": 1, "height": 1}, "camera": {"position": [0, 0, 3], "target": [0, 0, 0]},
+            "materials": {"m": {"unlit": True, "base_color": 1, "base_color_texture": "a.png"}},
+            "objects": [{"shape": "box", "material": "m"}]})["rgb"], [1, 0, 0], rel=1e-6)
 
     def test_a_cut_file_is_refused(self):
         self.write("a.pfm", b"PF\n70 300\n-1.0\n" + IMAGE.tobytes())

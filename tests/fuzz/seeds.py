@@ -8,6 +8,7 @@ import numpy as np
 
 import cubemaps
 import meshes
+import tagging
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -43,6 +44,8 @@ def raster_files():
     yield b"#?RGBE\n" + header + b"\n-Y 1 +X 2\n" + bytes([128, 64, 32, 129] * 2)
     row = bytes([2, 2, 0, 8] + [128 + 5, 130, 3, 1, 2, 3] * 4)
     yield b"#?RADIANCE\n" + header + primaries + b"\n-Y 2 +X 8\n" + row * 2
+    icc = tagging.profile(tagging.SRGB)
+    yield from (tagging.png_with_profile(icc), tagging.jpeg_with_profile(b"\xff\xd8\xff\xda", icc))
 
 
 def mesh_files():
