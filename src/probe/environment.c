@@ -26,7 +26,6 @@ typedef struct {
     const Environment *environment;
     const EnvironmentPoint *points;
     Vec3 reflected[BATCH];
-    int heaviest[BATCH];       /* the probe with most weight; −1 if the sky has more */
     double sky_weights[BATCH]; /* 0 if the sky is constant, and so already added */
     /* The environment's two means, before the factors of the material. */
     Estimate diffuse[BATCH], specular[BATCH];
@@ -243,20 +242,12 @@ static bool trace_lobe(Batch *batch, int place)
     const Environment *environment = batch->environment;
     const EnvironmentPoint *point = &batch->points[place];
     const SkyMix mix = reading_sky(environment, point);
-    const LobeLight sky = {heaviest_field(&mix), NULL, NULL};
-    const int index = batch->heaviest[place];
-    LobeLight probe = sky;
-    if (index >= 0) {
-        probe = (LobeLight){reading_probe_field(environment, index),
-                            &environment->probes->probes[index], environment->rules};
-    }
-    Error error;
+    const Field *sky = heaviest_field(&mix);
     LobeQuery query;
-    if (!field_prepare(sky.field, &error) || !begin_lobe(batch, probe.field, point, &query)) {
+    if (!begin_lobe(batch, sky, point, &query)) {
         return false;
     }
-    batch->specular[place] = lobe_traced_mean(&environment->scene, index >= 0 ? &probe : &sky, &sky,
-                                              batch->cells, query);
+    batch->specular[place] = lobe_traced_mean(environment, sky, batch->cells, query);
     return true;
 }
 
@@ -386,10 +377,8 @@ static bool queue_point(Batch *batch, int place, EnvironmentLight *layers, float
     batch->reflected[place] = reading_reflect(environment, point);
     batch->diffuse[place] = batch->specular[place] = (Estimate){0};
     const int count = reading_blend(environment, point, batch->reflected[place], shares, &sky);
-    const ProbeShare *heaviest = heaviest_share(shares, count);
-    batch->heaviest[place] = heaviest && heaviest->weight >= sky ? heaviest->probe : -1;
     batch->sky_weights[place] = 0.0;
-    if (layers && !set_layers(batch, place, heaviest, layers)) {
+    if (layers && !set_layers(batch, place, heaviest_share(shares, count), layers)) {
         return false;
     }
     if (weights) {

@@ -1,6 +1,7 @@
 #ifndef PROBE_ENVIRONMENT_H
 #define PROBE_ENVIRONMENT_H
 
+#include "probe/beacon.h"
 #include "probe/dfg.h"
 #include "probe/field.h"
 #include "probe/probe_set.h"
@@ -45,6 +46,7 @@ typedef struct {
     EnvironmentFields fields;
     const DfgTable *dfg;
     RadianceSource scene;     /* what `traced` rays see */
+    Beacons beacons;          /* what they are aimed at */
     double sampled_tolerance; /* of `lobe` and `traced`; the fields and the table have their own */
 } Environment;
 

@@ -80,11 +80,8 @@ static int find_spots(const Field *field, TreeSpot spots[TREE_MAX_SPOTS])
         return 0;
     }
     for (int i = 0; i < TREE_MAX_SPOTS; i++) {
-        const Vec3 dir =
-            field_sample_spots(backdrop, (i + 0.5) / TREE_MAX_SPOTS, fmod(0.618034 * (i + 1), 1.0));
-        double density = 0.0;
-        field_spot_densities(backdrop, &dir, 1, &density);
-        spots[i] = (TreeSpot){field_to_map(field, dir), 1.0 / sqrt(density)};
+        const FieldSpot spot = field_spot(backdrop, i, TREE_MAX_SPOTS);
+        spots[i] = (TreeSpot){field_to_map(field, spot.dir), spot.width_rad};
     }
     return TREE_MAX_SPOTS;
 }
@@ -341,6 +338,15 @@ bool field_has_spots(const Field *field)
 Vec3 field_sample_spots(const Field *field, double u, double v)
 {
     return mat4_direction(&field->options.world_from_map, tree_sample(&field->cache->tree, u, v));
+}
+
+FieldSpot field_spot(const Field *field, int index, int count)
+{
+    const Vec3 dir =
+        field_sample_spots(field, (index + 0.5) / count, fmod(0.618034 * (index + 1), 1.0));
+    double density = 0.0;
+    field_spot_densities(field, &dir, 1, &density);
+    return (FieldSpot){dir, 1.0 / sqrt(density)};
 }
 
 void field_spot_densities(const Field *field, const Vec3 *dirs, int count, double *densities)

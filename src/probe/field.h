@@ -90,6 +90,15 @@ bool field_bake_chain(const Field *field, int side, EnvmapChain *chain, double *
 bool field_has_spots(const Field *field);
 /* Maps the unit square to directions in them. */
 Vec3 field_sample_spots(const Field *field, double u, double v);
+
+typedef struct {
+    Vec3 dir;
+    double width_rad;
+} FieldSpot;
+
+/* One of `count` such directions, spread evenly, with about how wide the light is there. */
+FieldSpot field_spot(const Field *field, int index, int count);
+
 /* The density of those directions, by solid angle, along `count` unit directions. */
 void field_spot_densities(const Field *field, const Vec3 *dirs, int count, double *densities);
 

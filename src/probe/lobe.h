@@ -53,10 +53,9 @@ bool lobe_cells_mean(LobeCells *cells, const LobeLight *light, LobeQuery query, 
 /* By randomised quasi-Monte Carlo. */
 Estimate lobe_sampled_mean(const LobeLight *light, LobeQuery query);
 
-/* The same over rays into a scene. The bright spots of both lights draw rays to them. `likeness`
- * is the one that best resembles the scene, and its quadrature cancels the noise that they share.
- * It may be `sky` itself. */
-Estimate lobe_traced_mean(const RadianceSource *scene, const LobeLight *likeness,
-                          const LobeLight *sky, LobeCells *cells, LobeQuery query);
+/* The same over rays into the scene. Its beacons and the sky's bright spots draw rays to them, and
+ * the sky's quadrature cancels the noise that it shares with the scene. */
+Estimate lobe_traced_mean(const Environment *environment, const Field *sky, LobeCells *cells,
+                          LobeQuery query);
 
 #endif

@@ -1,5 +1,5 @@
 /* Directions come from the visible normals of GGX, drawn as a spherical cap (Dupuy and Benyoub
- * 2023), or from a light's bright spots. The balance heuristic shares the integrand among them. */
+ * 2023), from a light's bright spots, or from panels over the scene's beacons. The balance heuristic shares the integrand among them. */
 #include "probe/lobe_rays.h"
 
 #include "base/simd.h"
@@ -73,30 +73,42 @@ static Vec3 look_up(const LobeLight *light, Vec3 point, Vec3 dir)
 }
 
 /* The direction from the surface whose lookup is `spot`, or one below the surface if none is. */
-static Vec3 towards_spot(LobeGuide guide, const EnvironmentPoint *point, Vec3 spot)
+static Vec3 towards_spot(const Lobe *lobe, Vec3 spot)
 {
-    const Probe *probe = guide.light->probe;
+    const EnvironmentPoint *point = lobe->point;
+    const Probe *probe = lobe->light->probe;
     const double reach =
-        guide.route == LOBE_SAME ? INFINITY : volume_exit(&probe->proxy, probe->capture, spot);
+        lobe->route == LOBE_SAME ? INFINITY : volume_exit(&probe->proxy, probe->capture, spot);
     if (isinf(reach)) {
         return spot;
     }
     const Vec3 hit = vec3_add_scaled(probe->capture, spot, reach);
     const Vec3 dir = vec3_normalize(vec3_sub(hit, point->point));
     const bool returns =
-        !vec3_is_zero(dir) && vec3_dot(look_up(guide.light, point->point, dir), spot) > 1.0 - 1e-9;
+        !vec3_is_zero(dir) && vec3_dot(look_up(lobe->light, point->point, dir), spot) > 1.0 - 1e-9;
     return returns ? dir : vec3_scale(point->normal, -1.0);
 }
 
-static void draw_from_spots(const Lobe *lobe, LobeGuide guide, const double *u, const double *v,
+static void draw_from_spots(const Lobe *lobe, const double *u, const double *v,
                             Directions *dirs)
 {
     for (int k = 0; k < dirs->count; k++) {
-        const Vec3 spot = field_sample_spots(guide.light->field, u[k], v[k]);
-        const Vec3 dir = towards_spot(guide, lobe->point, spot);
+        const Vec3 spot = field_sample_spots(lobe->light->field, u[k], v[k]);
+        const Vec3 dir = towards_spot(lobe, spot);
         dirs->x[k] = vec3_dot(dir, lobe->tangent);
         dirs->y[k] = vec3_dot(dir, lobe->bitangent);
         dirs->z[k] = vec3_dot(dir, lobe->point->normal);
+    }
+}
+
+static void draw_from_panels(const Lobe *lobe, const double *u, const double *v,
+                             Directions *dirs)
+{
+    for (int k = 0; k < dirs->count; k++) {
+        const Vec3 dir = panels_sample(lobe->panels, u[k], v[k]);
+        dirs->x[k] = dir.x;
+        dirs->y[k] = dir.y;
+        dirs->z[k] = dir.z;
     }
 }
 
@@ -117,14 +129,11 @@ typedef struct {
     int places[BATCH];
     Ray rays[BATCH];
     double densities[BATCH]; /* of all ways of drawing them together */
-    const LobeLight *looked; /* whose `lookups` those are */
-    Vec3 lookups[BATCH];
 } Rays;
 
 static void aim(const Lobe *lobe, const Directions *dirs, Rays *rays)
 {
     rays->count = 0;
-    rays->looked = NULL;
     memset(rays->places, 0, sizeof rays->places);
     memset(rays->densities, 0, sizeof rays->densities);
     for (int k = 0; k < dirs->count; k++) {
@@ -138,31 +147,20 @@ static void aim(const Lobe *lobe, const Directions *dirs, Rays *rays)
     }
 }
 
-static const Vec3 *look_up_all(const LobeLight *light, Vec3 point, Rays *rays)
-{
-    for (int i = 0; rays->looked != light && i < rays->count; i++) {
-        rays->lookups[i] = look_up(light, point, rays->rays[i].dir);
-    }
-    rays->looked = light;
-    return rays->lookups;
-}
-
-static void add_spot_densities(LobeGuide guide, Vec3 point, Rays *rays)
+static void add_spot_densities(const Lobe *lobe, const Vec3 *lookups, Rays *rays)
 {
     double spots[BATCH] = {0};
-    field_spot_densities(guide.light->field, look_up_all(guide.light, point, rays), rays->count,
-                         spots);
+    field_spot_densities(lobe->light->field, lookups, rays->count, spots);
     for (int i = 0; i < rays->count; i++) {
-        if (guide.route == LOBE_THROUGH_PROXY && spots[i] > 0.0) {
-            spots[i] *= magnification(guide.light, point, rays->rays[i].dir, rays->lookups[i]);
+        if (lobe->route == LOBE_THROUGH_PROXY && spots[i] > 0.0) {
+            spots[i] *= magnification(lobe->light, lobe->point->point, rays->rays[i].dir, lookups[i]);
         }
         rays->densities[i] += spots[i];
     }
 }
 
-static void add_light(const Lobe *lobe, Rays *rays, LobeSample *samples)
+static void add_light(const Lobe *lobe, const Vec3 *lookups, const Rays *rays, LobeSample *samples)
 {
-    const Vec3 *lookups = look_up_all(lobe->light, lobe->point->point, rays);
     const int count = rays->count;
     Vec3 light[BATCH];
     field_read(lobe->light->field, lookups, count, light);
@@ -185,22 +183,27 @@ static void add_scene(const RadianceSource *scene, const Rays *rays, uint64_t se
     }
 }
 
-void lobe_sample(const Lobe *lobe, int way, const double *u, const double *v, int count,
+void lobe_sample(const Lobe *lobe, LobeWay way, const double *u, const double *v, int count,
                  uint64_t seed, LobeSample *samples)
 {
-    const Vec3 point = lobe->point->point;
     Directions dirs;
     dirs.count = count;
-    if (way == 0) {
-        draw_from_lobe(lobe, u, v, &dirs);
-    } else {
-        draw_from_spots(lobe, lobe->guides[way - 1], u, v, &dirs);
-    }
+    (way == WAY_LOBE    ? draw_from_lobe
+     : way == WAY_SPOTS ? draw_from_spots
+                        : draw_from_panels)(lobe, u, v, &dirs);
     evaluate(lobe, &dirs);
+    if (lobe->panels) {
+        panels_add_densities(lobe->panels, dirs.x, dirs.y, dirs.z, count, dirs.density);
+    }
     Rays rays;
     aim(lobe, &dirs, &rays);
-    for (int i = 0; i < lobe->guide_count; i++) {
-        add_spot_densities(lobe->guides[i], point, &rays);
+    const bool reads_light = lobe->has_control || !lobe->scene;
+    Vec3 lookups[BATCH];
+    for (int i = 0; (reads_light || lobe->has_spots) && i < rays.count; i++) {
+        lookups[i] = look_up(lobe->light, lobe->point->point, rays.rays[i].dir);
+    }
+    if (lobe->has_spots) {
+        add_spot_densities(lobe, lookups, &rays);
     }
     memset(samples, 0, (size_t)count * sizeof *samples);
     for (int i = 0; i < rays.count; i++) {
@@ -208,25 +211,30 @@ void lobe_sample(const Lobe *lobe, int way, const double *u, const double *v, in
         samples[k].weight = vec3_scale(vec3_mix(lobe->point->f0, vec3_splat(1.0), dirs.grazing[k]),
                                        dirs.value[k] / rays.densities[i]);
     }
-    if (lobe->light) {
-        add_light(lobe, &rays, samples);
+    if (reads_light) {
+        add_light(lobe, lookups, &rays, samples);
     }
     if (lobe->scene && rays.count > 0) {
         add_scene(lobe->scene, &rays, seed, samples);
     }
 }
 
-void lobe_add_guide(Lobe *lobe, const LobeLight *light)
+void lobe_add_beacons(Lobe *lobe, const Beacons *beacons, Panels *panels)
 {
-    const LobeRoute route = lobe_route(light, lobe->point->point);
-    if (route != LOBE_ONE_WAY && field_has_spots(light->field)) {
-        lobe->guides[lobe->guide_count++] = (LobeGuide){light, route};
+    const PanelViewer viewer = {lobe->point->origin,
+                                {lobe->tangent, lobe->bitangent, lobe->point->normal},
+                                {lobe->sine, 0.0, lobe->cosine},
+                                lobe->alpha};
+    panels_choose(panels, beacons, &viewer);
+    if (panels->count > 0) {
+        lobe->panels = panels;
+        lobe->ways[lobe->way_count++] = WAY_PANELS;
     }
 }
 
 Lobe lobe_make(const LobeLight *light, const EnvironmentPoint *point)
 {
-    Lobe lobe = {.point = point, .light = light};
+    Lobe lobe = {.point = point, .light = light, .ways = {WAY_LOBE}, .way_count = 1};
     const Vec3 side = vec3_cross(point->normal, point->view);
     lobe.alpha = point->roughness * point->roughness;
     lobe.cosine = clamp(vec3_dot(point->normal, point->view), 1e-9, 1.0);
@@ -238,6 +246,10 @@ Lobe lobe_make(const LobeLight *light, const EnvironmentPoint *point)
     } else {
         vec3_frame(point->normal, &lobe.tangent, &lobe.bitangent);
     }
-    lobe_add_guide(&lobe, light);
+    lobe.route = lobe_route(light, point->point);
+    lobe.has_spots = lobe.route != LOBE_ONE_WAY && field_has_spots(light->field);
+    if (lobe.has_spots) {
+        lobe.ways[lobe.way_count++] = WAY_SPOTS;
+    }
     return lobe;
 }

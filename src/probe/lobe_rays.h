@@ -2,23 +2,22 @@
 #define PROBE_LOBE_RAYS_H
 
 #include "probe/lobe.h"
+#include "probe/panels.h"
 
-enum { LOBE_MAX_GUIDES = 2 };
+/* Ways of drawing directions. */
+typedef enum { WAY_LOBE, WAY_SPOTS, WAY_PANELS, LOBE_WAYS } LobeWay;
 
-/* A light whose bright spots are sampled. */
-typedef struct {
-    const LobeLight *light;
-    LobeRoute route;
-} LobeGuide;
-
-/* The GGX integral at a point, as a sum of integrals over unit squares: one for each way of
- * drawing directions, the lobe's own and then each guide's. */
+/* The GGX integral at a point, as a sum of integrals over unit squares, one for each way in use. */
 typedef struct {
     const EnvironmentPoint *point;
+    const LobeLight *light;
+    LobeRoute route;
     const RadianceSource *scene; /* NULL to see the light itself */
-    const LobeLight *light;      /* with a scene, the control, or NULL for none */
-    LobeGuide guides[LOBE_MAX_GUIDES];
-    int guide_count;
+    bool has_control;            /* the light is read beside the scene */
+    bool has_spots;              /* the light's bright spots are sampled */
+    const Panels *panels;        /* NULL for none */
+    LobeWay ways[LOBE_WAYS];
+    int way_count;
     Vec3 tangent, bitangent;
     double alpha, sine, cosine; /* the view is (sine, 0, cosine) */
     double masking;             /* √(α² + (1 − α²)·cosine²) */
@@ -29,14 +28,14 @@ typedef struct {
     Vec3 weight, seen, error, control;
 } LobeSample;
 
-/* With no scene, and guided by the light. */
+/* With no scene, and guided by the light if its lookups can be followed back. */
 Lobe lobe_make(const LobeLight *light, const EnvironmentPoint *point);
 
-/* Does nothing for a light that has no bright spots, or whose lookups cannot be followed back. */
-void lobe_add_guide(Lobe *lobe, const LobeLight *light);
+/* Does nothing if no beacon is in sight. `panels` is the room for them. */
+void lobe_add_beacons(Lobe *lobe, const Beacons *beacons, Panels *panels);
 
 /* The integrand at `count` points (u, v), at most BATCH, of one way's square. */
-void lobe_sample(const Lobe *lobe, int way, const double *u, const double *v, int count,
+void lobe_sample(const Lobe *lobe, LobeWay way, const double *u, const double *v, int count,
                  uint64_t seed, LobeSample *samples);
 
 #endif

@@ -17,8 +17,12 @@ enum { RINGS = 8, SECTORS = 16, STRATA = RINGS * SECTORS, RUNS = 2, MOST_SAMPLES
 /* The first round knows its error poorly, and ends the sampling only this far within the goal. */
 #define FIRST_EXCESS 0.5
 /* Every stratum has at least this part of the mean count, and of its neighbours' variance. */
-#define LEAST_COUNT_SHARE 0.25
+#define LEAST_COUNT_SHARE 0.35
 #define NEIGHBOUR_SHARE 0.05
+/* A step of Δ to a neighbour claims samples as a variance of STEP_SHARE·Δ² would, and with n in
+ * each run adds SLIVER_SHARE·(Δ/n)² to the variance of the stratum's mean. */
+#define STEP_SHARE 0.05
+#define SLIVER_SHARE 0.03
 /* The part of the tolerance that the control's quadrature may use. */
 #define CONTROL_SHARE 0.6
 /* What the samples got wrong of the control may be something that the scene lacks and that they
@@ -41,7 +45,7 @@ typedef struct {
     int stratum_count, sample_count;
     Estimate control; /* its true mean */
     Vec3 earlier;     /* the last round's noise times its samples */
-    Stratum strata[(1 + LOBE_MAX_GUIDES) * STRATA];
+    Stratum strata[LOBE_WAYS * STRATA];
 } Sampler;
 
 /* Points that wait to be evaluated together. Point k is of run k % RUNS. */
@@ -84,7 +88,7 @@ static Vec3 add_product(Vec3 sum, Vec3 a, Vec3 b)
 static void evaluate(Sampler *sampler, int way, Pending *pending)
 {
     LobeSample samples[BATCH];
-    lobe_sample(&sampler->lobe, way, pending->u, pending->v, pending->count,
+    lobe_sample(&sampler->lobe, sampler->lobe.ways[way], pending->u, pending->v, pending->count,
                 random_bits(&sampler->random), samples);
     for (int k = 0; k < pending->count; k++) {
         const Vec3 parts[PARTS] = {samples[k].weight, samples[k].seen, samples[k].control};
@@ -210,18 +214,51 @@ static Vec3 resemblance(const Sampler *sampler, const Means *means)
     return vec3_min(vec3_max(vec3_mul(shared, inverse(own)), vec3_splat(0.0)), vec3_splat(1.0));
 }
 
-/* The noise of the mean of a combination of the parts, from the gaps between the runs. */
+/* The strata beside one, in its own square. */
+static void find_neighbours(int index, int neighbours[4])
+{
+    const int first = index - index % STRATA, ring = index % RINGS;
+    neighbours[0] = first + (index + RINGS) % STRATA;
+    neighbours[1] = first + (index + STRATA - RINGS) % STRATA;
+    neighbours[2] = index - (ring > 0);
+    neighbours[3] = index + (ring < RINGS - 1);
+}
+
+/* The square of each stratum's largest step to a neighbour, in a combination of the parts. An edge
+ * that its samples have not met may cut off a sliver of that contrast. */
+static void find_steps(const Sampler *sampler, const Vec3 factors[PARTS], Vec3 *steps)
+{
+    Vec3 means[LOBE_WAYS * STRATA];
+    for (int i = 0; i < sampler->stratum_count; i++) {
+        const Stratum *stratum = &sampler->strata[i];
+        const Vec3 parts[PARTS] = {mean_of(stratum, 0), mean_of(stratum, 1), mean_of(stratum, 2)};
+        means[i] = combine(parts, factors);
+    }
+    for (int i = 0; i < sampler->stratum_count; i++) {
+        int neighbours[4];
+        find_neighbours(i, neighbours);
+        steps[i] = (Vec3){0};
+        for (int k = 0; k < 4; k++) {
+            const Vec3 step = vec3_sub(means[neighbours[k]], means[i]);
+            steps[i] = vec3_max(steps[i], vec3_mul(step, step));
+        }
+    }
+}
+
+/* The noise of the mean of a combination of the parts: the gaps between the runs, and the slivers
+ * that both may have missed. */
 static Vec3 noise_of(const Sampler *sampler, const Means *means, const Vec3 factors[PARTS])
 {
-    Vec3 squares = {0};
+    Vec3 squares = {0}, steps[LOBE_WAYS * STRATA];
+    find_steps(sampler, factors, steps);
     for (int i = 0; i < sampler->stratum_count; i++) {
         const Stratum *stratum = &sampler->strata[i];
         const Vec3 gap =
             vec3_sub(combine(stratum->sums[0], factors), combine(stratum->sums[1], factors));
-        const Vec3 deviation = vec3_mul(vec3_scale(gap, 0.5 / stratum->count), means->per_weight);
-        squares = add_product(squares, deviation, deviation);
+        const Vec3 both = add_product(vec3_scale(steps[i], SLIVER_SHARE), gap, vec3_scale(gap, 0.25));
+        squares = vec3_add_scaled(squares, both, 1.0 / ((double)stratum->count * stratum->count));
     }
-    return vec3_scale(root(squares), STANDARD_ERRORS);
+    return vec3_scale(vec3_mul(root(squares), means->per_weight), STANDARD_ERRORS);
 }
 
 /* How much of the control the samples lack beyond what chance explains. They have missed something
@@ -275,7 +312,7 @@ static Result conclude(const Sampler *sampler, const Means *means, Vec3 share, V
 static Result best_result(const Sampler *sampler)
 {
     const Means means = means_of(sampler);
-    if (!sampler->lobe.scene || !sampler->lobe.light) {
+    if (!sampler->lobe.has_control) {
         return conclude(sampler, &means, (Vec3){0}, (Vec3){0});
     }
     const Vec3 missed = shortfall(sampler, &means);
@@ -287,19 +324,22 @@ static Result best_result(const Sampler *sampler)
 /* Spreads about `total` samples over the strata, as their variance to the power 2/5. */
 static void allot(Sampler *sampler, const Result *result, double total)
 {
-    double variances[(1 + LOBE_MAX_GUIDES) * STRATA], claims[(1 + LOBE_MAX_GUIDES) * STRATA];
+    double variances[LOBE_WAYS * STRATA], claims[LOBE_WAYS * STRATA];
     const int count = sampler->stratum_count;
     for (int i = 0; i < count; i++) {
         variances[i] =
             vec3_largest(covariance(&sampler->strata[i], result->factors, result->factors));
     }
+    Vec3 steps[LOBE_WAYS * STRATA];
+    find_steps(sampler, result->factors, steps);
     double sum = 1e-300;
     for (int i = 0; i < count; i++) {
-        const int first = i - i % STRATA, ring = i % RINGS;
-        const double beside = max2(variances[first + (i + RINGS) % STRATA],
-                                   variances[first + (i + STRATA - RINGS) % STRATA]);
-        const double along = max2(variances[i - (ring > 0)], variances[i + (ring < RINGS - 1)]);
-        const double variance = max2(variances[i], NEIGHBOUR_SHARE * max2(beside, along));
+        int neighbours[4];
+        find_neighbours(i, neighbours);
+        double variance = max2(variances[i], STEP_SHARE * vec3_largest(steps[i]));
+        for (int k = 0; k < 4; k++) {
+            variance = max2(variance, NEIGHBOUR_SHARE * variances[neighbours[k]]);
+        }
         claims[i] = powf((float)min2(max2(variance, 0.0), 1e30), 0.4F);
         sum += claims[i];
     }
@@ -315,17 +355,17 @@ static Estimate converge(Lobe lobe, Estimate control, LobeQuery query)
 {
     Sampler sampler;
     memset(&sampler, 0,
-           offsetof(Sampler, strata) + (1 + lobe.guide_count) * sizeof(Stratum[STRATA]));
+           offsetof(Sampler, strata) + lobe.way_count * sizeof(Stratum[STRATA]));
     sampler.lobe = lobe;
     sampler.query = query;
     sampler.control = control;
     sampler.random.state = query.point->seed;
-    sampler.stratum_count = (1 + lobe.guide_count) * STRATA;
+    sampler.stratum_count = lobe.way_count * STRATA;
     for (int i = 0; i < sampler.stratum_count; i++) {
         sampler.strata[i].wanted = 1;
     }
     for (double total = RUNS * sampler.stratum_count;;) {
-        for (int way = 0; way <= lobe.guide_count; way++) {
+        for (int way = 0; way < lobe.way_count; way++) {
             fill(&sampler, way);
         }
         const Result result = best_result(&sampler);
@@ -347,21 +387,18 @@ Estimate lobe_sampled_mean(const LobeLight *light, LobeQuery query)
     return mean;
 }
 
-Estimate lobe_traced_mean(const RadianceSource *scene, const LobeLight *likeness,
-                          const LobeLight *sky, LobeCells *cells, LobeQuery query)
+Estimate lobe_traced_mean(const Environment *environment, const Field *sky, LobeCells *cells,
+                          LobeQuery query)
 {
-    Lobe lobe = lobe_make(likeness, query.point);
-    lobe.scene = scene;
-    if (sky != likeness) {
-        lobe_add_guide(&lobe, sky);
-    }
+    const LobeLight light = {.field = sky};
+    Lobe lobe = lobe_make(&light, query.point);
+    Panels panels;
+    lobe.scene = &environment->scene;
+    lobe_add_beacons(&lobe, &environment->beacons, &panels);
     LobeQuery finer = query;
     finer.tolerance *= CONTROL_SHARE;
     Estimate control;
-    if (field_is_constant(likeness->field, &control.value) ||
-        !lobe_cells_mean(cells, likeness, finer, &control)) {
-        lobe.light = NULL;
-        control = (Estimate){0};
-    }
-    return converge(lobe, control, query);
+    lobe.has_control =
+        !field_is_constant(sky, &control.value) && lobe_cells_mean(cells, &light, finer, &control);
+    return converge(lobe, lobe.has_control ? control : (Estimate){0}, query);
 }

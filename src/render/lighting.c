@@ -1,6 +1,7 @@
 #include "render/lighting.h"
 
 #include "render/air.h"
+#include "render/beacons.h"
 #include "render/capture.h"
 #include "render/coverage.h"
 #include "render/shade.h"
@@ -295,6 +296,19 @@ static bool open_reflection(Lighting *lighting, const Camera *camera, Error *err
     return true;
 }
 
+/* The probes that the frame is known to need show where the scene is brightly lit. */
+static bool find_beacons(Lighting *lighting, Error *error)
+{
+    Beacons *beacons = &lighting->environment.beacons;
+    bool ok = beacons_find(beacons, lighting->stage, error);
+    for (int i = 0; ok && i < lighting->probes.count; i++) {
+        ok = lighting->coverage[i] == 0.0 ||
+             beacons_add_patches(beacons, lighting->stage, capture_field(lighting->last->seen[i]),
+                                 lighting->probes.probes[i].capture, error);
+    }
+    return ok;
+}
+
 static bool open_lighting(Lighting *lighting, const Camera *camera, Error *error)
 {
     const Stage *stage = lighting->stage;
@@ -326,7 +340,8 @@ static bool open_lighting(Lighting *lighting, const Camera *camera, Error *error
         lighting->is_rough && environment->sky.field && lighting->probes.count == 0;
     return (!filters_sky || field_prepare(environment->sky.field, error)) &&
            (rules->method != REFLECT_TRACED || open_reflection(lighting, camera, error)) &&
-           take_captures(lighting, error);
+           take_captures(lighting, error) &&
+           (rules->method != REFLECT_TRACED || !lighting->is_rough || find_beacons(lighting, error));
 }
 
 Lighting *lighting_create(Stage *stage, const Camera *camera, Error *error)
@@ -354,6 +369,7 @@ void lighting_destroy(Lighting *lighting)
             capture_destroy(pass->taken[i]);
         }
     }
+    beacons_release(&lighting->environment.beacons);
     view_close(&lighting->reflection);
     for (Moment *moment = lighting->moments; moment; moment = moment->next) {
         if (moment->stage != lighting->stage) {

@@ -184,6 +184,80 @@ class Methods(Case):
         self.assertEqual(Picture(self.folder / "out.exr").spec["refcast.count.missed_tolerance"], 4)
 
 
+class SmallBrightThings(Case):
+    """A rough floor under a dim sky, and a light far too small for the lobe's own rays to find."""
+
+    EYE = np.array([0, 3, 4])
+
+    def check(self, objects, materials, light, **keys):
+        """`light` gives, for points of the floor, the unit directions to it and its irradiance."""
+        floor = {"image": {"width": 6, "height": 6}, "sky": {"color": 0.1},
+                 "camera": {"position": self.EYE.tolist(), "target": [0, 0, 1], "fov_y_deg": 10},
+                 "materials": {"floor": metal(0.6), **materials},
+                 "objects": [{"shape": "quad", "size": [9, 9], "material": "floor"}]}
+        picture = self.render({**floor, **keys, "objects": floor["objects"] + objects},
+                              "--tier", "traced")
+        alone = self.render({**floor, **keys, "probes": []}, "--tier", "traced")["specular"]
+        for pixel in np.ndindex(6, 6):
+            point = picture["position"][pixel].astype(float)
+            kernel = white_metal(np.array([0, 1, 0]), unit(self.EYE - point), 0.6)
+            gain = sum(kernel(towards) * irradiance for towards, irradiance in light(point))
+            self.assertGreater(gain, 0.1 * alone[pixel][0])
+            self.assert_close(picture["specular"][pixel], alone[pixel] + gain, rel=1e-2)
+
+    @staticmethod
+    def patch(point, centre, area, normal=None):
+        """A small source of radiance × area `area`, flat if it has a normal."""
+        offset = np.array(centre) - point
+        return unit(offset), area * (abs(unit(offset) @ normal) if normal else 1) / (offset @ offset)
+
+    def test_a_bulb(self):
+        self.check([{"shape": "sphere", "position": [0.3, 2, -1], "radius": 0.01, "material": "bulb"}],
+                   {"bulb": {"base_color": 5000, "unlit": True}},
+                   lambda point: [self.patch(point, [0.3, 2, -1], 5000 * np.pi * 0.01**2)])
+
+    def test_lamps_that_are_one_mesh(self):
+        centres = [[i % 5 - 2, 2, i // 5 - 2] for i in range(20)]
+        corners = 0.005 * np.array([[-1, 0, -1], [1, 0, -1], [1, 0, 1], [-1, 0, 1]])
+        (self.folder / "lamps.obj").write_text("".join(
+            "".join("v %g %g %g\n" % tuple(corner) for corner in corners + centre) + "f -4 -3 -2 -1\n"
+            for centre in centres))
+        self.check([{"shape": "mesh", "file": "lamps.obj", "material": "lamp"}],
+                   {"lamp": {"base_color": 0, "specular": 0, "emission": 3000}},
+                   lambda point: [self.patch(point, centre, 0.3, [0, 1, 0]) for centre in centres])
+
+    def test_the_sun_in_a_polished_ball(self):
+        """A mirror ball of radius R sends E·R²/4 to each unit of solid angle."""
+        ball = {"shape": "sphere", "position": [0, 20, -20], "radius": 0.1, "material": "ball"}
+        self.check([ball], {"ball": metal(0.03)},
+                   lambda point: [self.patch(point, ball["position"], 1e5 * 0.1**2 / 4)],
+                   sun={"direction": [0, 0.01, 1], "irradiance": 1e5})
+
+    def test_a_lamp_in_a_polished_sheet(self):
+        sheet = {"shape": "quad", "position": [0, 2, -1], "size": [4, 4], "material": "sheet",
+                 "rotation_deg": [90, 0, 0]}
+        self.check([sheet], {"sheet": metal(0.01)},
+                   lambda point: [self.patch(point, [0, 1, -2], 1)],
+                   sky={"color": 0}, lights=[{"position": [0, 1, 0], "intensity": 1}])
+
+    def test_a_chip_that_a_probe_shows_brightly_lit(self):
+        chip = {"shape": "quad", "position": [0, 2, -1], "size": [0.02, 0.02], "material": "chip"}
+        self.check([chip], {"chip": {"base_color": 1, "specular": 0}},
+                   lambda point: [self.patch(point, [0, 2, -1], 1e4 / np.pi * 0.02**2, [0, 1, 0])],
+                   sky={"color": 0}, lights=[{"position": [0, 1, -1], "intensity": 1e4}],
+                   probes=[{"capture": [0, 1.8, -1], "resolution": 128}])
+
+    def test_the_pool_of_a_narrow_spot(self):
+        """Between cones of 0 and θ, the fade's square averages to a third."""
+        lid = {"shape": "quad", "position": [0, 2, 0], "size": [1, 3], "material": "lid"}
+        flux = 1000 * 2 * np.pi * (1 - np.cos(np.radians(3))) / 3
+        self.check([lid], {"lid": {"base_color": 1, "specular": 0}},
+                   lambda point: [self.patch(point, [0, 2, -1], flux / np.pi, [0, 1, 0])],
+                   sky={"color": 0},
+                   lights=[{"type": "spot", "position": [0, 1.7, -1], "direction": [0, 1, 0],
+                            "intensity": 1000, "inner_cone_deg": 0, "outer_cone_deg": 3}])
+
+
 class Blends(Case):
     def test_identical_probes_give_what_one_does(self):
         scene = in_room(ball({"roughness": 0.4}))
