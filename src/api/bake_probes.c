@@ -80,12 +80,13 @@ static json_t *bake_probe(Bakery *bakery, const Lighting *lighting, int index)
 {
     const Environment *environment = lighting_environment(lighting);
     const Probe *probe = &environment->probes->probes[index];
-    const Field *field = lighting_probe_field(lighting, index, bakery->error);
+    const Field *field = probe_passes_field(lighting_passes(lighting), index, bakery->error);
     if (!field) {
         return NULL;
     }
     refcast_probe_cost cost = {.name = probe->name,
-                               .capture_seconds = lighting_capture_seconds(lighting, index),
+                               .capture_seconds =
+                                   probe_passes_seconds(lighting_passes(lighting), index),
                                .lookup_ns = time_lookups(probe, environment->rules, field)};
     json_t *entry = describe_probe(probe);
     if (!probe_keys_is_exact(probe->keys)) {
@@ -112,7 +113,7 @@ static json_t *bake_probe(Bakery *bakery, const Lighting *lighting, int index)
 
 json_t *bake_probes(Bakery *bakery)
 {
-    Lighting *lighting = lighting_create(&bakery->stage, &bakery->stage.camera, bakery->error);
+    Lighting *lighting = lighting_create(&bakery->stage, NULL, bakery->error);
     if (!lighting) {
         return NULL;
     }

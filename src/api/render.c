@@ -18,6 +18,13 @@ static bool describe(Image *image, const Shot *shot, int missed, Error *error)
             "%s: %d of %zu pixels miss the tolerance of %g; the error layer shows by how much",
             shot->job.scene->path, missed, image_pixels(image), shot_tolerance(shot));
     }
+    if (missed > 0 && shot->lighting && lighting_has_cut_mirrors(shot->lighting)) {
+        observer_warn(
+            shot->stage.observer,
+            "%s: a mirror seen in a traced mirror shows the sky or, if reflections.bounces "
+            "is over 1, the probes; the error layer holds what the scene would change",
+            shot->job.scene->path);
+    }
     return header_describe_job(image, &shot->job, error) &&
            header_describe_camera(image, &shot->stage.camera, error) &&
            image_set_attribute(image, "refcast.count.missed_tolerance", "int", &missed,

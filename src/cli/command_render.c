@@ -175,7 +175,9 @@ static int run_render(const Arguments *arguments)
     run.console = console_open(arguments_text(arguments, "stats") != NULL);
     run.options.observer = console_observer(&run.console);
     console_stage(&run.console, "loading", console_seconds() - started_s);
-    bool ok = true;
+    const bool is_sequence = run.frames.last - run.frames.first >= run.frames.step;
+    run.options.cache = is_sequence ? refcast_cache_create(run.scene, &run.error) : NULL;
+    bool ok = run.options.cache || !is_sequence;
     for (int frame = run.frames.first; ok && frame <= run.frames.last; frame += run.frames.step) {
         if (run.frames.is_numbered) {
             snprintf(run.console.label, sizeof run.console.label, "frame %d to %d: ", frame,
@@ -190,6 +192,7 @@ static int run_render(const Arguments *arguments)
         console_stage(&run.console, "total", console_seconds() - started_s);
     }
     refcast_image_destroy(run.jumps.previous);
+    refcast_cache_destroy(run.options.cache);
     refcast_scene_destroy(run.scene);
     return ok ? EXIT_DONE : command_fail("%s", run.error.message);
 }

@@ -16,22 +16,14 @@ typedef struct {
     unsigned mirrored_s, mirrored_t;
 } Grid;
 
-#define STACKED                                 \
-    1, 6,                                       \
-    {                                           \
-        {0, 0}, {0, 1}, {0, 2}, {0, 3}, {0, 4}, \
-        {                                       \
-            0, 5                                \
-        }                                       \
-    }
 static const Grid GRIDS[] = {
     [LAYOUT_HORIZONTAL_STRIP] = {6, 1, {{0, 0}, {1, 0}, {2, 0}, {3, 0}, {4, 0}, {5, 0}}, 0, 0},
-    [LAYOUT_VERTICAL_STRIP] = {STACKED, 0, 0},
+    [LAYOUT_VERTICAL_STRIP] = {1, 6, {{0, 0}, {0, 1}, {0, 2}, {0, 3}, {0, 4}, {0, 5}}, 0, 0},
     [LAYOUT_HORIZONTAL_CROSS] = {4, 3, {{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {3, 1}}, 0, 0},
     [LAYOUT_VERTICAL_CROSS] = {3, 4, {{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {1, 3}}, 0x20, 0x20},
     [LAYOUT_VERTICAL_CROSS_UPRIGHT] =
         {3, 4, {{2, 1}, {0, 1}, {1, 0}, {1, 2}, {1, 1}, {1, 3}}, 0, 0},
-    [LAYOUT_OPENEXR] = {STACKED, 0x33, 0x0c},
+    [LAYOUT_OPENEXR] = {1, 6, {{0, 0}, {0, 1}, {0, 2}, {0, 3}, {0, 4}, {0, 5}}, 0x33, 0x0c},
 };
 
 static const char *const FACE_ENDINGS[] = {
@@ -44,6 +36,9 @@ static const char *const FACE_ENDINGS[] = {
 /* Lossy compression leaves real skies a little below 0 where they are black. Down to this share of
  * the map's mean, or of the texel's brightest channel, such a value is read as 0. */
 static const double COMPRESSION_NOISE = 0.05;
+
+/* An image is shortened each time that this many pixels have been copied from it. */
+enum { POURED_PIXELS = 1 << 20 };
 
 static size_t texel_count(const Envmap *map)
 {
@@ -108,25 +103,54 @@ static bool check_radiance(Envmap *map, const Grid *grid, Error *error)
                      "RGB"[bad % 3], value, x, y, where);
 }
 
-/* Fills one face, or a whole equirect, from an image; `grid` is NULL if the image is just that. */
-static bool copy_face(const Image *image, const Grid *grid, int face, Envmap *map, Error *error)
+/* Copies a face's part, if any, of one row of the image. */
+static void copy_row(const float *const planes[3], int width, int y, const Grid *grid, int face,
+                     Envmap *map)
 {
-    const float *planes[4];
-    if (!image_color_planes(image, planes, error)) {
+    const int rows = envmap_face_height(map);
+    int x = 0, top = 0;
+    if (grid) {
+        grid_pixel(grid, map->width, face, &x, &top);
+    }
+    if (y / rows != top / rows) {
+        return;
+    }
+    const int step = grid && grid->mirrored_s >> face & 1 ? -1 : 1;
+    float *to = map->rgb + 3 * ((size_t)face * rows + abs(y - top)) * map->width;
+    for (int column = 0; column < map->width; column++) {
+        for (int c = 0; c < 3; c++) {
+            *to++ = planes[c][(size_t)y * width + (x + step * column)];
+        }
+    }
+}
+
+/* Frees the rows from `rows` on. Where that fails they only stay. */
+static void shorten(Image *image, int rows)
+{
+    image->height = rows;
+    for (Channel *channel = image->channels; channel < image->channels + image->channel_count;
+         channel++) {
+        float *values = realloc(channel->values, image_pixels(image) * sizeof(float));
+        channel->values = values ? values : channel->values;
+    }
+}
+
+/* Fills every face from a grid or, if that is NULL, just `face`. The image is used up from its last
+ * row to its first, so that a large sky is never held twice. */
+static bool pour(Image *image, const Grid *grid, int face, Envmap *map, Error *error)
+{
+    const Channel *channels[4];
+    if (!image_color_channels(image, channels, error)) {
         return false;
     }
-    const int rows = envmap_face_height(map);
-    float *to = map->rgb + 3 * (size_t)face * rows * map->width;
-    for (int row = 0; row < rows; row++) {
-        for (int column = 0; column < map->width; column++) {
-            int x = column;
-            int y = row;
-            if (grid) {
-                grid_pixel(grid, map->width, face, &x, &y);
-            }
-            for (int c = 0; c < 3; c++) {
-                *to++ = planes[c][(size_t)y * image->width + x];
-            }
+    for (int y = image->height - 1; y >= 0; y--) {
+        const float *const planes[3] = {channels[0]->values, channels[1]->values,
+                                        channels[2]->values};
+        for (int i = 0; i < (grid ? 6 : 1); i++) {
+            copy_row(planes, image->width, y, grid, face + i, map);
+        }
+        if (y > 0 && (size_t)(image->height - y) * image->width >= POURED_PIXELS) {
+            shorten(image, y);
         }
     }
     return true;
@@ -146,7 +170,7 @@ static bool fits(const Image *image, const Grid *grid)
            image->height == image->width / grid->columns * grid->rows;
 }
 
-static bool read_grid(const Image *image, EnvmapLayout layout, Envmap *map, Error *error)
+static bool read_grid(Image *image, EnvmapLayout layout, Envmap *map, Error *error)
 {
     const Grid *grid = &GRIDS[layout];
     if (!fits(image, grid)) {
@@ -155,15 +179,12 @@ static bool read_grid(const Image *image, EnvmapLayout layout, Envmap *map, Erro
         return error_set(error, "it is %d × %d, but the layout %s is %d × %d square faces",
                          image->width, image->height, name, grid->columns, grid->rows);
     }
-    bool ok = create_cube(map, image->width / grid->columns, error);
+    const bool ok = create_cube(map, image->width / grid->columns, error);
     map->on_edges = layout == LAYOUT_OPENEXR;
-    for (int face = 0; ok && face < 6; face++) {
-        ok = copy_face(image, grid, face, map, error);
-    }
-    return ok && check_radiance(map, grid, error);
+    return ok && pour(image, grid, 0, map, error) && check_radiance(map, grid, error);
 }
 
-static bool read_equirect(const Image *image, EnvmapLayout layout, Envmap *map, Error *error)
+static bool read_equirect(Image *image, EnvmapLayout layout, Envmap *map, Error *error)
 {
     if (!envmap_create(map, ENVMAP_EQUIRECT, image->width, image->height, error)) {
         return false;
@@ -171,7 +192,7 @@ static bool read_equirect(const Image *image, EnvmapLayout layout, Envmap *map, 
     /* OpenEXR's u = ½ − atan2(x, z)/2π is ours less a quarter. */
     map->on_edges = layout == LAYOUT_OPENEXR;
     map->turn = layout == LAYOUT_OPENEXR ? 0.75 : 0.0;
-    return copy_face(image, NULL, 0, map, error) && check_radiance(map, NULL, error);
+    return pour(image, NULL, 0, map, error) && check_radiance(map, NULL, error);
 }
 
 /* The list of endings of which the file's name has one, and where that starts; or NULL. */
@@ -199,7 +220,7 @@ static bool read_face_file(const char *path, int face, Assets *assets, Envmap *m
         return false;
     }
     const bool ok = image->width == map->width && image->height == map->width
-                        ? copy_face(image, NULL, face, map, error)
+                        ? pour(image, NULL, face, map, error)
                         : error_set(error, "it is %d × %d, but each face must be %d × %d",
                                     image->width, image->height, map->width, map->width);
     image_destroy(image);
@@ -246,7 +267,7 @@ static bool infer_layout(const char *path, const Image *image, EnvmapLayout *lay
                      image->width, image->height);
 }
 
-static bool read_image(const char *path, const Image *image, EnvmapLayout layout, Assets *assets,
+static bool read_image(const char *path, Image *image, EnvmapLayout layout, Assets *assets,
                        Envmap *map, Error *error)
 {
     const Attribute *mark = image_attribute(image, "envmap");

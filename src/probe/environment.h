@@ -45,8 +45,9 @@ typedef struct {
     const ProbeSet *probes; /* NULL for the sky alone */
     EnvironmentFields fields;
     const DfgTable *dfg;
-    RadianceSource scene;     /* what `traced` rays see */
-    Beacons beacons;          /* what they are aimed at */
+    RadianceSource scene;          /* what `traced` rays see */
+    RadianceSource mirrored_scene; /* the same, for the rays of mirrors */
+    Beacons beacons;               /* what they are aimed at */
     double sampled_tolerance; /* of `lobe` and `traced`; the fields and the table have their own */
 } Environment;
 
@@ -59,6 +60,11 @@ struct EnvironmentPoint {
     bool is_roughness_common; /* it comes from no texture */
     uint64_t seed;
 };
+
+static inline bool environment_is_mirror(const EnvironmentPoint *point)
+{
+    return point->roughness < FIELD_LEAST_ROUGHNESS;
+}
 
 typedef struct {
     Vec3 diffuse, specular; /* with their factors: the surface gains their sum */

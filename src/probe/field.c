@@ -52,17 +52,23 @@ Field *field_create(const FieldOptions *options, Error *error)
     return field;
 }
 
+static void drop_tables(FieldCache *cache)
+{
+    for (FieldTable *table = cache->tables, *next; table; table = next) {
+        next = table->next;
+        atlas_destroy(table->atlas);
+        free(table);
+    }
+    cache->tables = NULL;
+}
+
 void field_destroy(Field *field)
 {
     if (!field) {
         return;
     }
     FieldCache *cache = field->cache;
-    for (FieldTable *table = cache->tables, *next; table; table = next) {
-        next = table->next;
-        atlas_destroy(table->atlas);
-        free(table);
-    }
+    drop_tables(cache);
     for (int level = 0; level < ENVMAP_MAX_LEVELS; level++) {
         free(cache->mips[level]);
     }
@@ -189,11 +195,24 @@ bool field_filter_one(FieldFilter *filter, Vec3 dir, double roughness, FilterWei
     if (filter->field->is_constant) {
         return true;
     }
-    if (roughness < WALK_LEAST_ROUGHNESS) {
+    if (roughness < FIELD_LEAST_ROUGHNESS) {
         read_plain(filter->field, &dir, 1, &filtered->value);
         return true;
     }
     return walk_to(filter, dir, roughness, weight, filter_tolerance(filter->field), filtered);
+}
+
+static int table_depth(double queries)
+{
+    return (int)clamp(0.5 * log2(queries / (8.0 * 6.0 * 36.0)), 0.0, 7.0);
+}
+
+void field_expect(Field *field, double queries)
+{
+    if (table_depth(queries) != table_depth(field->options.queries)) {
+        drop_tables(field->cache);
+    }
+    field->options.queries = queries;
 }
 
 /* Tiles start no wider than the lobe, so that nothing hides between their nodes, and end where a
@@ -201,7 +220,7 @@ bool field_filter_one(FieldFilter *filter, Vec3 dir, double roughness, FilterWei
  * needs to only along the lines where its horizon meets a bright spot. */
 static FieldTable *table_create(const Field *field, double roughness, FilterWeight weight)
 {
-    const int depth = (int)clamp(0.5 * log2(field->options.queries / (8.0 * 6.0 * 36.0)), 0.0, 7.0);
+    const int depth = table_depth(field->options.queries);
     const AtlasOptions options = {
         .faces = 6,
         .first_depth = int_max((int)ceil(-2.0 * log2(roughness)), 1),
@@ -291,7 +310,7 @@ static bool filter_batch(Reader *reader, FilterWeight weight, const FieldQuery *
     Vec3 mirrors[BATCH], radiance[BATCH];
     int places[BATCH], mirror_count = 0;
     for (int i = 0; i < count; i++) {
-        if (queries[i].roughness < WALK_LEAST_ROUGHNESS) {
+        if (queries[i].roughness < FIELD_LEAST_ROUGHNESS) {
             mirrors[mirror_count] = field_to_map(field, queries[i].dir);
             places[mirror_count++] = i;
         } else if (i > 0 && is_same_query(&queries[i], &queries[i - 1])) {

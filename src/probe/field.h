@@ -15,6 +15,9 @@
  * options and the query alone. The calls that return bool fail only for want of memory. */
 typedef struct Field Field;
 
+/* Below this, the filter is narrower than 2e-8 rad and counts as a mirror. */
+#define FIELD_LEAST_ROUGHNESS 1e-4
+
 typedef struct {
     Vec3 tint; /* multiplies the radiance; with no chain and no source, it is the radiance */
     Mat4 world_from_map; /* a rotation */
@@ -44,6 +47,10 @@ Field *field_create(const FieldOptions *options, Error *error);
 void field_destroy(Field *field);
 
 FieldOptions field_options(const Field *field);
+
+/* From now on it answers as one created with these `queries` would. No other thread may be using
+ * it. */
+void field_expect(Field *field, double queries);
 
 /* Optional. Builds now, on all threads, what the first rough query would build on one. */
 bool field_prepare(const Field *field, Error *error);

@@ -1,5 +1,6 @@
 /* Directions come from the visible normals of GGX, drawn as a spherical cap (Dupuy and Benyoub
- * 2023), from a light's bright spots, or from panels over the scene's beacons. The balance heuristic shares the integrand among them. */
+ * 2023), from a light's bright spots, or from panels over the scene's beacons. The balance
+ * heuristic shares the integrand among them. */
 #include "probe/lobe_rays.h"
 
 #include "base/simd.h"
@@ -89,8 +90,7 @@ static Vec3 towards_spot(const Lobe *lobe, Vec3 spot)
     return returns ? dir : vec3_scale(point->normal, -1.0);
 }
 
-static void draw_from_spots(const Lobe *lobe, const double *u, const double *v,
-                            Directions *dirs)
+static void draw_from_spots(const Lobe *lobe, const double *u, const double *v, Directions *dirs)
 {
     for (int k = 0; k < dirs->count; k++) {
         const Vec3 spot = field_sample_spots(lobe->light->field, u[k], v[k]);
@@ -101,8 +101,7 @@ static void draw_from_spots(const Lobe *lobe, const double *u, const double *v,
     }
 }
 
-static void draw_from_panels(const Lobe *lobe, const double *u, const double *v,
-                             Directions *dirs)
+static void draw_from_panels(const Lobe *lobe, const double *u, const double *v, Directions *dirs)
 {
     for (int k = 0; k < dirs->count; k++) {
         const Vec3 dir = panels_sample(lobe->panels, u[k], v[k]);
@@ -153,7 +152,8 @@ static void add_spot_densities(const Lobe *lobe, const Vec3 *lookups, Rays *rays
     field_spot_densities(lobe->light->field, lookups, rays->count, spots);
     for (int i = 0; i < rays->count; i++) {
         if (lobe->route == LOBE_THROUGH_PROXY && spots[i] > 0.0) {
-            spots[i] *= magnification(lobe->light, lobe->point->point, rays->rays[i].dir, lookups[i]);
+            spots[i] *=
+                magnification(lobe->light, lobe->point->point, rays->rays[i].dir, lookups[i]);
         }
         rays->densities[i] += spots[i];
     }

@@ -255,7 +255,8 @@ static Vec3 noise_of(const Sampler *sampler, const Means *means, const Vec3 fact
         const Stratum *stratum = &sampler->strata[i];
         const Vec3 gap =
             vec3_sub(combine(stratum->sums[0], factors), combine(stratum->sums[1], factors));
-        const Vec3 both = add_product(vec3_scale(steps[i], SLIVER_SHARE), gap, vec3_scale(gap, 0.25));
+        const Vec3 both =
+            add_product(vec3_scale(steps[i], SLIVER_SHARE), gap, vec3_scale(gap, 0.25));
         squares = vec3_add_scaled(squares, both, 1.0 / ((double)stratum->count * stratum->count));
     }
     return vec3_scale(vec3_mul(root(squares), means->per_weight), STANDARD_ERRORS);
@@ -354,8 +355,7 @@ static void allot(Sampler *sampler, const Result *result, double total)
 static Estimate converge(Lobe lobe, Estimate control, LobeQuery query)
 {
     Sampler sampler;
-    memset(&sampler, 0,
-           offsetof(Sampler, strata) + lobe.way_count * sizeof(Stratum[STRATA]));
+    memset(&sampler, 0, offsetof(Sampler, strata) + lobe.way_count * sizeof(Stratum[STRATA]));
     sampler.lobe = lobe;
     sampler.query = query;
     sampler.control = control;

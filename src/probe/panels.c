@@ -40,10 +40,9 @@ static void offer(Panels *panels, const PanelViewer *viewer, Vec3 middle, Vec3 a
     if (is_edge_on || solid_angle > WIDEST_SR || middle.z + fabs(across.z) + fabs(down.z) <= 0.0) {
         return;
     }
-    const Panel panel = {vec3_sub(middle, vec3_add(across, down)), vec3_scale(across, 2.0),
-                         vec3_scale(down, 2.0),
-                         radiance * solid_angle *
-                             lobe_towards(viewer, vec3_scale(middle, 1.0 / distance))};
+    const Panel panel = {
+        vec3_sub(middle, vec3_add(across, down)), vec3_scale(across, 2.0), vec3_scale(down, 2.0),
+        radiance * solid_angle * lobe_towards(viewer, vec3_scale(middle, 1.0 / distance))};
     int at = panels->count;
     panels->count += panels->count < PANELS_MAX;
     for (; at > 0 && panels->panels[at - 1].appeal < panel.appeal; at--) {
@@ -116,7 +115,8 @@ static bool find_on_flat(const Block *flat, const Shine *shine, Vec3 eye, Glint 
     const double along = fabs(vec3_dot(normal, vec3_cross(offset, flat->halves[1])));
     const double beside = fabs(vec3_dot(normal, vec3_cross(offset, flat->halves[0])));
     return distance > 0.0 && max2(along, beside) < vec3_length(area) &&
-           (shine->is_distant || height * vec3_dot(normal, vec3_sub(shine->place, flat->centre)) > 0.0);
+           (shine->is_distant ||
+            height * vec3_dot(normal, vec3_sub(shine->place, flat->centre)) > 0.0);
 }
 
 /* As the viewer's ray turns by 1, its reflection at distance d turns from the light by
@@ -194,8 +194,8 @@ Vec3 panels_sample(const Panels *panels, double u, double v)
 {
     const double x = u * panels->columns, y = v * 2.0 * panels->columns;
     const Panel *panel = &panels->panels[((int)y * panels->columns + (int)x) % panels->count];
-    return vec3_normalize(vec3_add_scaled(
-        vec3_add_scaled(panel->corner, panel->across, x - (int)x), panel->down, y - (int)y));
+    return vec3_normalize(vec3_add_scaled(vec3_add_scaled(panel->corner, panel->across, x - (int)x),
+                                          panel->down, y - (int)y));
 }
 
 SIMD_CLONES static void add_density(const Vec3 duals[3], double scale, const double *x,
@@ -213,7 +213,7 @@ SIMD_CLONES static void add_density(const Vec3 duals[3], double scale, const dou
 }
 
 void panels_add_densities(const Panels *panels, const double *x, const double *y, const double *z,
-                      int count, double *densities)
+                          int count, double *densities)
 {
     for (int i = 0; i < panels->count; i++) {
         add_density(panels->duals[i], panels->scales[i], x, y, z, count, densities);

@@ -37,6 +37,6 @@ Vec3 panels_sample(const Panels *panels, double u, double v);
 
 /* Adds the density of those directions, by solid angle, along `count` unit directions. */
 void panels_add_densities(const Panels *panels, const double *x, const double *y, const double *z,
-                      int count, double *densities);
+                          int count, double *densities);
 
 #endif

@@ -5,9 +5,6 @@
 #include "probe/tree.h"
 #include "scene/probe_keys.h"
 
-/* Below this, the filter is narrower than 2e-8 rad and counts as a mirror. */
-#define WALK_LEAST_ROUGHNESS 1e-4
-
 /* One thread's room for filtering a tree. */
 typedef struct Walk Walk;
 

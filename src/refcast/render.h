@@ -15,11 +15,19 @@ typedef struct {
     void *user;
 } refcast_observer;
 
+/* Keeps a scene's probe captures from one render to the next, for as long as they hold. It changes
+ * no pixel. One render may use it at a time, and the scene must outlive it. */
+typedef struct refcast_cache refcast_cache;
+
+REFCAST_API refcast_cache *refcast_cache_create(const refcast_scene *scene, refcast_error *error);
+REFCAST_API void refcast_cache_destroy(refcast_cache *cache);
+
 typedef struct {
     const char *layers; /* comma-separated names, or "all"; NULL gives R, G and B alone */
     int region[4];      /* x, y, width, height; all 0 is the whole frame */
     int frame;
     refcast_observer observer;
+    refcast_cache *cache; /* may be NULL */
 } refcast_render_options;
 
 REFCAST_API refcast_render_options refcast_default_render_options(void);

@@ -84,7 +84,8 @@ static size_t halve(const Mesh *mesh, Box box, uint32_t *triangles, size_t count
 
 /* Covers triangles with one block, or with their halves' blocks if those have under a third of its
  * area. Returns the area, or NaN for want of memory. */
-static double cover(Beacons *beacons, const Part *part, uint32_t *triangles, size_t count, int halvings)
+static double cover(Beacons *beacons, const Part *part, uint32_t *triangles, size_t count,
+                    int halvings)
 {
     const Mesh *mesh = part->piece->mesh;
     Box box = box_empty();
@@ -96,7 +97,8 @@ static double cover(Beacons *beacons, const Part *part, uint32_t *triangles, siz
     if (lower > 0 && lower < count) {
         const size_t before = beacons->glow_count;
         const double first = cover(beacons, part, triangles, lower, halvings + 1);
-        const double both = first + cover(beacons, part, triangles + lower, count - lower, halvings + 1);
+        const double both =
+            first + cover(beacons, part, triangles + lower, count - lower, halvings + 1);
         if (!(3.0 * both >= block_area(&block))) {
             return both;
         }
@@ -121,7 +123,8 @@ static bool add_glows(Beacons *beacons, const Part *part)
         return true;
     }
     if (!mesh) {
-        return add_glow(beacons, (Glow){block_of(part, piece_box(part->piece)), glow_radiance(part)});
+        return add_glow(beacons,
+                        (Glow){block_of(part, piece_box(part->piece)), glow_radiance(part)});
     }
     uint32_t *triangles = memory_new(mesh->triangle_count, sizeof *triangles, NULL);
     if (!triangles) {

@@ -64,7 +64,7 @@ static bool make_field(Capture *capture, Error *error)
     options.world_from_map = plan->probe->world_from_cube;
     options.tolerance = plan->tolerance;
     options.queries = plan->queries;
-    options.rules = &plan->stage->scene->keys.reflections;
+    options.rules = plan->rules;
     options.chain = plan->file->count > 0 ? plan->file : &capture->chain;
     if (capture->tile_count > 0) {
         options.relative_error = relative_error(capture);
@@ -124,9 +124,17 @@ void capture_destroy(Capture *capture)
     free(capture);
 }
 
+void capture_expect(Capture *capture, double queries)
+{
+    capture->plan.queries = queries;
+    if (capture->field) {
+        field_expect(capture->field, queries);
+    }
+}
+
 long capture_work(const Capture *capture)
 {
-    return capture->tile_count;
+    return capture->field ? 0 : capture->tile_count;
 }
 
 double capture_seconds(const Capture *capture)

@@ -8,8 +8,9 @@ typedef struct Capture Capture;
 
 /* All that it points to must outlive the capture. */
 typedef struct {
-    const Stage *stage;
+    const Stage *stage;             /* with a file, neither this nor the next is needed */
     const Environment *environment; /* lights what the capture sees */
+    const ReflectionsKeys *rules;
     const Probe *probe;
     const EnvmapChain *file;      /* empty unless the probe names one */
     double tolerance, queries;    /* of its field */
@@ -20,6 +21,9 @@ typedef struct {
 Capture *capture_create(const CapturePlan *plan, Error *error);
 /* Accepts NULL. */
 void capture_destroy(Capture *capture);
+
+/* Changes the plan's `queries`, between frames. */
+void capture_expect(Capture *capture, double queries);
 
 /* The units by which capture_take() advances its step. */
 long capture_work(const Capture *capture);

@@ -1,14 +1,13 @@
 #include "render/coverage.h"
 
-void coverage_measure(const Stage *stage, const Camera *camera, const ProbeSet *probes,
-                      double *shares)
+void coverage_measure(const Stage *stage, const ProbeSet *probes, double *shares)
 {
     const ImageKeys *image = &stage->scene->keys.image;
     for (int row = 0; probes->count > 0 && row < COVERAGE_SIDE; row++) {
         Ray rays[COVERAGE_SIDE];
         Hit hits[COVERAGE_SIDE];
         for (int i = 0; i < COVERAGE_SIDE; i++) {
-            rays[i] = camera_ray(camera, (i + 0.5) * image->width / COVERAGE_SIDE,
+            rays[i] = camera_ray(&stage->camera, (i + 0.5) * image->width / COVERAGE_SIDE,
                                  (row + 0.5) * image->height / COVERAGE_SIDE);
         }
         tracer_intersect(stage->tracer, ROLE_ANY, rays, NULL, NULL, COVERAGE_SIDE, hits);

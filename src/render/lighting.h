@@ -1,24 +1,24 @@
 #ifndef RENDER_LIGHTING_H
 #define RENDER_LIGHTING_H
 
-#include "render/view.h"
+#include "render/probe_passes.h"
 
-/* A stage's probes with their captures, and the environment that they make with the sky. */
+/* The environment that a stage's probes make with its sky. */
 typedef struct Lighting Lighting;
 
-/* `stage` and `camera`, the scene's own at that frame, must outlive it. A probe that the frame
- * barely reaches is captured only once a surface needs it. */
-Lighting *lighting_create(Stage *stage, const Camera *camera, Error *error);
+/* `stage` must outlive it. A probe that the frame barely reaches is captured only once a surface
+ * needs it. `kept` may be NULL; otherwise it starts as NULL and carries the captures of one scene
+ * from frame to frame, until the caller gives it to probe_passes_destroy(). */
+Lighting *lighting_create(Stage *stage, ProbePasses **kept, Error *error);
 /* Accepts NULL. */
 void lighting_destroy(Lighting *lighting);
 
 /* What lights the surfaces that the camera sees. */
 const Environment *lighting_environment(const Lighting *lighting);
 
-/* A probe's radiance, which is captured now, on all threads, if it has not been. */
-const Field *lighting_probe_field(const Lighting *lighting, int probe, Error *error);
+const ProbePasses *lighting_passes(const Lighting *lighting);
 
-/* What its captures have taken so far, over all bounces; 0 if it is exact or from a file. */
-double lighting_capture_seconds(const Lighting *lighting, int probe);
+/* Whether a traced mirror has shown a second mirror whose own reflection was not the scene's. */
+bool lighting_has_cut_mirrors(const Lighting *lighting);
 
 #endif

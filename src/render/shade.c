@@ -88,25 +88,32 @@ bool shade_batch(const View *view, Batch *batch)
            (stage->world.card_count == 0 || clouds_blend(view, batch, NULL));
 }
 
+bool shade_rays(const View *view, const Ray *rays, int count, uint64_t seed, Batch *batch,
+                Vec3 *radiance, Vec3 *error)
+{
+    /* Only the camera's own rays have spots. */
+    assert(view->kind != VIEW_CAMERA);
+    batch->count = count;
+    for (int i = 0; i < count; i++) {
+        batch->rays[i] = rays[i];
+        batch->seeds[i] = random_seed(seed, (uint64_t)i);
+    }
+    const bool ok = shade_batch(view, batch);
+    for (int i = 0; i < count; i++) {
+        radiance[i] = ok ? batch->radiance[i] : vec3_splat(NAN);
+        if (error) {
+            error[i] = ok ? batch->error[i] : vec3_splat(NAN);
+        }
+    }
+    return ok;
+}
+
 static void radiance_along(const void *context, const Ray *rays, int count, uint64_t seed,
                            Vec3 *radiance, Vec3 *error)
 {
-    /* Only the camera's own rays have spots. */
-    assert(((const View *)context)->kind != VIEW_CAMERA);
     Batch batch;
-    batch.count = count;
     batch.layers = LAYER_BIT(LAYER_RGB);
-    for (int i = 0; i < count; i++) {
-        batch.rays[i] = rays[i];
-        batch.seeds[i] = random_seed(seed, (uint64_t)i);
-    }
-    const bool ok = shade_batch(context, &batch);
-    for (int i = 0; i < count; i++) {
-        radiance[i] = ok ? batch.radiance[i] : vec3_splat(NAN);
-        if (error) {
-            error[i] = ok ? batch.error[i] : vec3_splat(NAN);
-        }
-    }
+    shade_rays(context, rays, count, seed, &batch, radiance, error);
 }
 
 RadianceSource shade_source(const View *view)

@@ -29,7 +29,7 @@ bool shot_open(Shot *shot, const Job *job, const Observer *observer, Error *erro
         return false;
     }
     if (!scene->keys.replay) {
-        shot->lighting = lighting_create(&shot->stage, &shot->stage.camera, error);
+        shot->lighting = lighting_create(&shot->stage, job->kept, error);
         if (!shot->lighting) {
             return false;
         }

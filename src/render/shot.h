@@ -11,6 +11,7 @@ typedef struct {
     int frame;
     LayerSet layers;
     Rect region;
+    ProbePasses **kept; /* as for lighting_create() */
 } Job;
 
 /* All that the camera's pixels need. It must stay where it was opened. */

@@ -10,7 +10,7 @@ import OpenImageIO as oiio
 
 from cubemaps import (FORMATS, arrange, cube_directions, dds_bytes, equirect_directions, ktx2_bytes,
                       ktx_bytes)
-from support import Case, write_image
+from support import SANITIZED, Case, write_image
 
 GRIDS = ("horizontal_strip", "vertical_strip", "horizontal_cross", "vertical_cross",
          "vertical_cross_upright")
@@ -203,6 +203,21 @@ class Containers(FileCase):
             with self.subTest(word=word, size=len(data)):
                 self.assert_sky_refused(self.file(data), word)
         self.assert_sky_refused(self.file(packed), "its own layout", layout="equirect")
+
+
+class LargeSkies(FileCase):
+    def test_a_large_cross_is_whole(self):
+        cross = arrange(slope(cube_directions(512)), "vertical_cross")
+        self.assert_close(self.sky(self.image("large.exr", cross), layout="vertical_cross"),
+                          slope(DIRECTIONS), abs=1e-4)
+
+    @unittest.skipIf(SANITIZED, "freed memory stays resident")
+    def test_a_sky_is_not_held_twice(self):
+        """Its floats take 101 MB, and the program under 20."""
+        write_image(self.folder / "large.exr", np.ones((2048, 4096, 3), np.float32), "half")
+        result = self.refcast("render", self.write_json("scene.json", whole_sky("large.exr")),
+                              "-o", "out.exr", "--threads", 1, "--stats")
+        self.assertLess(int(result.stderr.split()[-1]), 170)
 
 
 if __name__ == "__main__":

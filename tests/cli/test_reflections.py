@@ -1,5 +1,6 @@
 """The four reflection methods and probe captures, end to end."""
 
+import os
 import unittest
 
 import numpy as np
@@ -369,6 +370,53 @@ class Captures(Case):
                          "-o", "out.#.exr", "--frames", "0-5")
             reds = [Picture(self.folder / f"out.{frame}.exr")["R"][0, 0] for frame in range(6)]
             self.assertEqual("".join(f"{red:g}" for red in reds), wanted, keys)
+
+    def test_a_sequence_keeps_its_captures_and_the_bits_of_single_frames(self):
+        """The camera backs away, so the probe's share of the frame, and its tables, change."""
+        scene = in_room(ball({"roughness": 0.6}, 96), resolution=16, priority=1,
+                        influence={"shape": "sphere", "position": [1, -1, 0], "radius": 1.1})
+        scene["probes"].append({"capture": [2, 2, 2], "resolution": 8, "capture_frame": 1})
+        scene["materials"]["wall0"]["base_color"] = 0.5
+        near = {"position": [1, -1, 1.3], "target": [1, -1, 0]}
+        scene["camera"] = {**near, "path": [{**near, "frame": 0},
+                                            {**near, "frame": 2, "position": [-4, 3, 2.9]}]}
+        slide = [{"frame": 0, "position": [5, 0, 0]}, {"frame": 2, "position": [4, 0, 0]}]
+        for method, moves in (("split_sum", False), ("mips", False), ("traced", True)):
+            scene["reflections"] = {"method": method, "bounces": 3}
+            if moves:
+                scene["image"] = {"width": 8, "height": 8}
+                scene["objects"][1]["path"] = slide
+            command = ["render", self.write_json("scene.json", scene), "--force", "--frames"]
+            self.refcast(*command, "0-2", "-o", "all.#.exr")
+            for frame in range(3):
+                self.refcast(*command, f"{frame}-{frame}", "-o", "one.#.exr")
+                self.assert_close(Picture(self.folder / f"all.{frame}.exr")["rgb"],
+                                  Picture(self.folder / f"one.{frame}.exr")["rgb"])
+
+    def test_forty_frames_cost_far_less_than_forty_captures(self):
+        command = ["render", self.write_json("scene.json", mirror_of([RED_LID], resolution=384)),
+                   "-o", "out.##.exr", "--threads", 1, "--force", "--frames"]
+        seconds = []
+        for frames in ("0-0", "0-39"):
+            before = os.times().children_user
+            self.refcast(*command, frames)
+            seconds.append(os.times().children_user - before)
+        self.assertLess(seconds[1], 10 * seconds[0])
+
+    def test_a_mirror_in_a_traced_mirror_owns_up_to_the_rest_of_the_chain(self):
+        """The shell emits 1 and mirrors half, so the whole chain would give 2."""
+        shell = {"shape": "sphere", "position": [50, 0, 0], "radius": 60, "material": "shell"}
+        scene = mirror_of([shell])
+        scene["materials"]["shell"] = {**metal(0), "base_color": 0.5, "emission": 1}
+        for sky, bounces, shown in ((0, 1, 1), (0, 2, 1.5), (6, 1, 4), (2, 1, 2)):
+            scene["probes"][0]["capture"] = [50, 5, 0]
+            scene.update(sky={"color": sky}, reflections={"method": "traced", "bounces": bounces})
+            result = self.refcast("render", self.write_json("scene.json", scene), "-o", "out.exr",
+                                  "--layers", "error")
+            picture = Picture(self.folder / "out.exr")
+            self.assert_close(picture["rgb"], shown, rel=1e-5)
+            self.assert_close(picture["error"], abs(2 - shown), abs=3e-4)
+            self.assertEqual("a mirror seen in a traced mirror" in result.stderr, shown != 2)
 
     def test_a_probe_that_no_surface_needs_is_not_captured(self):
         """Each of the others would take minutes."""

@@ -120,6 +120,29 @@ static void test_a_render_can_be_cancelled_at_each_report_of_progress(void **sta
     CHECK(reports > 2);
 }
 
+static void test_a_cache_outlasts_cancelled_renders_and_serves_one_scene(void **state)
+{
+    const Folder *folder = *state;
+    Task alone = {.text = SCENES[0], .path = folder->scene}, task = alone;
+    run_task(&alone);
+    refcast_scene *scene =
+        refcast_scene_parse(task.text, strlen(task.text), task.path, NULL, &task.error);
+    task.options.cache = refcast_cache_create(scene, &task.error);
+    run_task(&task);
+    CHECK(!task.ok && strstr(task.error.message, "another scene"));
+    task.shared = scene;
+    for (int reports = 0, successes = 0; successes < 2; reports++) {
+        int left = reports;
+        task.options.observer = (refcast_observer){.progress = count_down, .user = &left};
+        run_task(&task);
+        CHECK_THAT(task.ok || strstr(task.error.message, "cancel"), "%s", task.error.message);
+        successes += task.ok;
+    }
+    assert_memory_equal(task.green, alone.green, sizeof alone.green);
+    refcast_cache_destroy(task.options.cache);
+    refcast_scene_destroy(scene);
+}
+
 /* The first mesh gives a warning, the second fails inside assimp and the third before it. */
 static void test_nothing_is_printed_on_success_warning_or_failure(void **state)
 {
@@ -179,6 +202,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_FOLDER(test_renders_at_once_give_the_bits_of_renders_in_turn),
         IN_FOLDER(test_a_render_can_be_cancelled_at_each_report_of_progress),
+        IN_FOLDER(test_a_cache_outlasts_cancelled_renders_and_serves_one_scene),
         IN_FOLDER(test_nothing_is_printed_on_success_warning_or_failure),
         IN_FOLDER(test_a_refused_thread_is_an_error_and_a_later_render_works),
     };
