@@ -208,7 +208,7 @@ SIMD_CLONES static void add_density(const Vec3 duals[3], double scale, const dou
         const double u = b.x * x[k] + b.y * y[k] + b.z * z[k];
         const double v = c.x * x[k] + c.y * y[k] + c.z * z[k];
         const double density = scale / (s * s * s);
-        densities[k] += (min2(u, v) > 0.0) & (max2(u, v) < s) ? density : 0.0;
+        densities[k] += min2(min2(u, v), s - max2(u, v)) > 0.0 ? density : 0.0;
     }
 }
 
