@@ -29,7 +29,7 @@ def bake_row(folder: Path) -> Row:
               measure([REFCAST, "bake", scene, "-o", folder / "baked"]))
     if shutil.which("cmgen"):
         peer = measure(["cmgen", "-q", "-f", "exr", f"--ibl-ld={folder / 'cmgen'}", source])
-        row.peer, row.peer_seconds, row.target = "cmgen, the levels alone", peer.seconds, 2
+        row.peer, row.peer_seconds, row.target = "cmgen, the levels alone", peer.seconds, 4
     return row
 
 

@@ -494,7 +494,7 @@ static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
     (void)state;
     static const char *const SKIES[] = {
         EARTH,
-        EARTH ", 'ambient': 0.01, " MIST,
+        (EARTH ", 'ambient': 0.01, " MIST),
         AIR ", 'mie': {'scattering': 1e-11, 'scale_height': 1200, 'g': 0.9999}",
         "'geometry': 'flat', " EARTH ", " MIST,
         "'planet_radius': 2e5, " EARTH,
