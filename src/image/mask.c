@@ -47,11 +47,9 @@ bool mask_build(Mask *mask, const Texture *texture, double threshold, Arena *are
     return true;
 }
 
-/* The roots in (0, 1), in order, of the quadratic with these values at 0, ½ and 1. */
-static int unit_roots(double first, double middle, double last, double roots[2])
+/* The roots in (0, 1), in order, of a·x² + b·x + first. */
+static inline int unit_roots(double a, double b, double first, double roots[2])
 {
-    const double a = 2.0 * (first - 2.0 * middle + last);
-    const double b = last - first - a;
     const double discriminant = b * b - 4.0 * a * first;
     if (discriminant <= 0.0) {
         return 0;
@@ -97,48 +95,62 @@ static inline void note(Line *line, double t, bool holds)
     }
 }
 
-/* Where the coordinate next passes a whole number after `t`, at which it is in cell `index`. */
-static inline double next_border(const Axis *axis, double index, double t)
+/* Where the coordinate leaves the cells that have only texels within `reach` of texel `index`, or
+ * leaves cell `index` if `reach` is 0. */
+static inline double leave_cells(const Axis *axis, int64_t index, int reach)
 {
-    const double border = (index + (axis->rate > 0.0) - axis->start) * axis->period;
-    return axis->rate == 0.0 ? INFINITY : border > t ? border : border + fabs(axis->period);
+    const int64_t edge = axis->rate > 0.0 ? index + int_max(reach, 1) : index - reach;
+    return axis->rate == 0.0 ? INFINITY : ((double)edge - axis->start) * axis->period;
 }
 
-static void cross_cell(Line *line, double from, double to)
+/* The cell that the coordinate is in just after `t`. */
+static inline int64_t cell_after(const Axis *axis, double t)
+{
+    const double place = axis->start + axis->rate * t;
+    int64_t index = (int64_t)place;
+    index -= (double)index > place;
+    while (leave_cells(axis, index, 0) <= t) {
+        index += axis->rate > 0.0 ? 1 : -1;
+    }
+    return index;
+}
+
+/* With (x, y) the place in the cell, the value is p00 + across·x + down·y + twist·x·y. */
+static void cross_cell(Line *line, Uv corner, double from, double to)
 {
     const Texture *texture = line->mask->texture;
     const float *plane = texture->planes[texture->channel];
     const double threshold = line->mask->threshold;
-    const Uv middle = place_at(line, 0.5 * (from + to));
-    const TextureCell cell = texture_cell(texture, middle);
+    const TextureCell cell = texture_cell(texture, corner);
     int above = 0;
-    for (int corner = 0; corner < 4; corner++) {
-        above += plane[cell.at[corner]] >= threshold;
+    for (int i = 0; i < 4; i++) {
+        above += plane[cell.at[i]] >= threshold;
     }
     if (above % 4 == 0) {
         note(line, from, above == 4);
         return;
     }
+    const double p00 = plane[cell.at[0]];
+    const double across = plane[cell.at[1]] - p00;
+    const double down = plane[cell.at[2]] - p00;
+    const double twist = plane[cell.at[3]] - p00 - across - down;
+    const double x = place_at(line, from).u - cell.left;
+    const double y = place_at(line, from).v - cell.top;
+    const double dx = line->u.rate * (to - from);
+    const double dy = line->v.rate * (to - from);
+    const double a = twist * dx * dy;
+    const double b = across * dx + down * dy + twist * (x * dy + y * dx);
+    const double c = p00 + across * x + down * y + twist * x * y - threshold;
     double cuts[4] = {0.0};
-    const int roots =
-        unit_roots(texture_blend(plane, &cell, place_at(line, from)) - threshold,
-                   texture_blend(plane, &cell, middle) - threshold,
-                   texture_blend(plane, &cell, place_at(line, to)) - threshold, cuts + 1);
+    const int roots = unit_roots(a, b, c, cuts + 1);
     cuts[roots + 1] = 1.0;
     for (int i = 0; i <= roots; i++) {
-        const Uv inside = place_at(line, mix(from, to, 0.5 * (cuts[i] + cuts[i + 1])));
-        note(line, mix(from, to, cuts[i]), texture_blend(plane, &cell, inside) >= threshold);
+        const double inside = 0.5 * (cuts[i] + cuts[i + 1]);
+        note(line, mix(from, to, cuts[i]), c + inside * (b + inside * a) >= 0.0);
     }
 }
 
-/* Where the coordinate leaves the band of `reach` about `centre`. */
-static inline double leave_band(const Axis *axis, double centre, double reach)
-{
-    return axis->rate == 0.0 ? INFINITY
-                             : (centre + copysign(reach, axis->rate) - axis->start) * axis->period;
-}
-
-void mask_stretches(const Mask *mask, Uv a, Uv b,
+void mask_stretches(const Mask *mask, Uv a, Uv b, double first, double last,
                     void (*visit)(void *context, double from, double to), void *context)
 {
     const Texture *texture = mask->texture;
@@ -150,25 +162,24 @@ void mask_stretches(const Mask *mask, Uv a, Uv b,
                  NAN,
                  visit,
                  context};
-    for (double from = 0.0; from < 1.0;) {
-        const Uv place = place_at(&line, from);
-        const bool is_inside = place.u >= 0.0 && place.u < texture->width && place.v >= 0.0 &&
-                               place.v < texture->height;
-        const double left = is_inside ? (int)place.u : floor(place.u);
-        const double top = is_inside ? (int)place.v : floor(place.v);
-        const size_t texel = is_inside ? (size_t)(int)top * texture->width + (int)left
-                                       : texture_cell(texture, place).at[0];
-        /* Within this of the texel, every texel that is read falls on its side. */
-        const double reach = mask->clearance[texel] - 1.0;
-        if (reach > 1.0) {
+    for (double from = first; from < last;) {
+        const int64_t left = cell_after(&line.u, from);
+        const int64_t top = cell_after(&line.v, from);
+        const Uv corner = {(double)left, (double)top};
+        const bool is_inside =
+            left >= 0 && left < texture->width && top >= 0 && top < texture->height;
+        const size_t texel =
+            is_inside ? (size_t)(top * texture->width + left) : texture_cell(texture, corner).at[0];
+        /* Within this of the texel, every texel falls on its side. */
+        const int reach = mask->clearance[texel] - 1;
+        const double to =
+            min2(last, min2(leave_cells(&line.u, left, reach), leave_cells(&line.v, top, reach)));
+        if (reach > 0) {
             note(&line, from, texture->planes[texture->channel][texel] >= mask->threshold);
-            from = min2(leave_band(&line.u, left, reach), leave_band(&line.v, top, reach));
         } else {
-            const double to =
-                min2(1.0, min2(next_border(&line.u, left, from), next_border(&line.v, top, from)));
-            cross_cell(&line, from, to);
-            from = to;
+            cross_cell(&line, corner, from, to);
         }
+        from = to;
     }
-    note(&line, 1.0, false);
+    note(&line, last, false);
 }

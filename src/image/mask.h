@@ -18,8 +18,9 @@ typedef struct {
 bool mask_build(Mask *mask, const Texture *texture, double threshold, Arena *arena, Error *error);
 
 /* Calls `visit` for each stretch [from, to] of the line from `a` (0) to `b` (1) on which the mask
- * holds, in order. The value is quadratic within a cell, so the ends are exact. */
-void mask_stretches(const Mask *mask, Uv a, Uv b,
+ * holds, in order, between `first` and `last`. The value is quadratic within a cell, so the ends
+ * are exact. */
+void mask_stretches(const Mask *mask, Uv a, Uv b, double first, double last,
                     void (*visit)(void *context, double from, double to), void *context);
 
 #endif

@@ -8,8 +8,8 @@ enum { LEAF_SIZE = 4, TASK_SIZE = 8192, BALANCE_DEPTH = 48 };
 
 /* A query is a line across the map that reaches all the way to the sun, so a split along z is worth
  * less than one across it. */
-#define DEPTH_WEIGHT 0.15F
-/* Relative to the scene's size: more than floats can be off by in a test against a box. */
+#define DEPTH_WEIGHT 0.6F
+/* Relative to the scene's size. */
 #define BOX_SLACK 2e-6
 
 typedef struct {
@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
     Casters *casters;
     Item *items;
-    double slack;
     uint32_t node_count;
 } Builder;
 
@@ -44,7 +43,7 @@ static void make_leaf(Builder *builder, CasterNode *node, size_t first, size_t c
         builder->casters->primitives[i] = builder->items[i].primitive;
         box = box_join(box, primitive_bounds(builder->casters, builder->items[i].primitive));
     }
-    const double slack = builder->slack;
+    const double slack = builder->casters->slack;
     *node = (CasterNode){(float)(box.min.x - slack),
                          (float)(box.min.y - slack),
                          (float)(box.max.x + slack),
@@ -175,12 +174,13 @@ bool casters_build(Casters *casters, const World *world, Vec3 sun, Error *error)
     for (int row = 0; row < 3; row++) {
         casters->light_from_world.m[row][3] = -vec3_at(centre, row);
     }
+    casters->slack =
+        (float)(BOX_SLACK * vec3_length(vec3_sub(world->bounds.max, world->bounds.min)));
     Arena *arena = &casters->arena;
     casters->vertices = arena_new(arena, world->vertex_count, sizeof(Vec3), error);
     casters->primitives = arena_new(arena, world->primitive_count, sizeof(uint32_t), error);
     casters->nodes = arena_new(arena, 2 * world->primitive_count, sizeof(CasterNode), error);
-    Builder builder = {casters, memory_new(world->primitive_count, sizeof(Item), error),
-                       BOX_SLACK * vec3_length(vec3_sub(world->bounds.max, world->bounds.min)), 1};
+    Builder builder = {casters, memory_new(world->primitive_count, sizeof(Item), error), 1};
     const bool ok = casters->vertices && casters->primitives && casters->nodes && builder.items &&
                     build_masks(casters, error);
     if (ok) {

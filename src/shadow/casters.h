@@ -19,6 +19,7 @@ typedef struct {
     const World *world;
     Vec3 sun;
     Mat4 light_from_world;
+    float slack; /* more than floats can be off by in a test against a box or triangle */
     Vec3 *vertices;
     uint32_t *primitives;
     Mask *masks;       /* one for each part; set only if it is masked */

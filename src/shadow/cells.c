@@ -37,14 +37,18 @@ SIMD_INLINE void add_piece(const MapLine *line, const float depths[4], double le
 SIMD_INLINE void add_cell(const MapLine *line, const float depths[4], double left, double top,
                           double start, double end, Trail *trail)
 {
-    double crossings[4];
+    const double first_z = line->origin.z + line->rate.z * start;
+    const double last_z = line->origin.z + line->rate.z * end;
+    int crossed = 0;
+#pragma omp simd reduction(| : crossed)
     for (int i = 0; i < 4; i++) {
-        crossings[i] = (depths[i] - line->origin.z) / line->rate.z;
+        crossed |= (first_z <= depths[i]) != (last_z <= depths[i]);
     }
     while (start < end) {
         double stop = end;
-        for (int i = 0; i < 4; i++) {
-            stop = min2(crossings[i] > start ? crossings[i] : end, stop);
+        for (int i = 0; crossed && i < 4; i++) {
+            const double crossing = (depths[i] - line->origin.z) / line->rate.z;
+            stop = min2(crossing > start ? crossing : end, stop);
         }
         add_piece(line, depths, left, top, start, stop, trail);
         start = stop;

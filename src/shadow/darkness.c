@@ -16,32 +16,37 @@ static size_t count_started(const Darkness *darkness, double t)
     return count;
 }
 
-bool darkness_holds(const Darkness *darkness, Interval dark)
+Interval darkness_first_gap(const Darkness *darkness, double start, double end)
 {
-    const size_t count = count_started(darkness, dark.start);
-    return count > 0 && darkness->intervals[count - 1].end >= dark.end;
+    const size_t count = count_started(darkness, start);
+    return (Interval){count > 0 ? max2(start, darkness->intervals[count - 1].end) : start,
+                      count < darkness->count ? min2(end, darkness->intervals[count].start) : end};
 }
 
-Interval darkness_add(Darkness *darkness, Interval dark)
+const Interval *darkness_add(Darkness *darkness, double start, double end)
 {
     if (darkness->count == darkness->capacity &&
         !memory_reserve(&darkness->intervals, &darkness->capacity, darkness->count + 32,
-                        sizeof dark, NULL)) {
+                        sizeof(Interval), NULL)) {
         darkness->is_out_of_memory = true;
-        return dark;
+        return NULL;
     }
     Interval *items = darkness->intervals;
-    const size_t after = count_started(darkness, dark.end);
+    const size_t after = count_started(darkness, end);
     size_t at = after;
-    while (at > 0 && items[at - 1].end >= dark.start) {
+    while (at > 0 && items[at - 1].end >= start) {
         at--;
-        dark = (Interval){min2(dark.start, items[at].start), max2(dark.end, items[at].end)};
+    }
+    if (at < after) {
+        start = min2(start, items[at].start);
+        end = max2(end, items[after - 1].end);
     }
     if (at + 1 != after && after < darkness->count) {
-        memmove(items + at + 1, items + after, (darkness->count - after) * sizeof dark);
+        memmove(items + at + 1, items + after, (darkness->count - after) * sizeof(Interval));
     }
     darkness->count = darkness->count + at + 1 - after;
-    return items[at] = dark;
+    items[at] = (Interval){start, end};
+    return &items[at];
 }
 
 Visibility darkness_finish(Darkness *darkness, double length, double sliver_m, Trail *trail)

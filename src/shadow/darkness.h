@@ -14,11 +14,11 @@ typedef struct {
     bool is_out_of_memory;
 } Darkness;
 
-/* Returns the interval of the union that now holds `dark`. */
-Interval darkness_add(Darkness *darkness, Interval dark);
+/* Returns the interval of the union that now holds [start, end], or NULL if out of memory. */
+const Interval *darkness_add(Darkness *darkness, double start, double end);
 
-/* Whether the union already holds all of `dark`. */
-bool darkness_holds(const Darkness *darkness, Interval dark);
+/* The first stretch of [start, end] that the union leaves lit; empty if there is none. */
+Interval darkness_first_gap(const Darkness *darkness, double start, double end);
 
 /* Adds what is left lit to the trail, as one ray that is lit for ever past `length`, and
  * empties the union. A lit gap of `sliver_m` or less is rounding between two casters that meet. */

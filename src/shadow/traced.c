@@ -19,12 +19,13 @@ enum { LANES = 16, STACK_SIZE = 96 };
 typedef struct {
     /* In light space: the origin, the unit direction across the light, and the rates of a and z. */
     double x[LANES], y[LANES], z[LANES], ex[LANES], ey[LANES];
-    double across[LANES], down[LANES], length[LANES];
+    double across[LANES], per_across[LANES], down[LANES], length[LANES];
     /* The dark interval that is growing. It has yet to be added to `darkness`. */
     double open_start[LANES], open_end[LANES];
     /* The same in floats, with a in place of t, for the tests against boxes. */
     struct {
-        float x[LANES], y[LANES], z[LANES], per_x[LANES], per_y[LANES], slack[LANES];
+        float x[LANES], y[LANES], z[LANES], ex[LANES], ey[LANES];
+        float per_x[LANES], per_y[LANES], slack[LANES];
         float slope[LANES], reach[LANES], open_start[LANES], open_end[LANES];
     } rough;
     Darkness darkness[LANES];
@@ -70,7 +71,7 @@ SIMD_INLINE Interval shade_of(const Packet *packet, int i, Crossing p, Crossing 
     const double h_p = packet->down[i] * p.a - packet->across[i] * p.z;
     const double h_q = packet->down[i] * q.a - packet->across[i] * q.z;
     const double meeting = (q.a * p.z - p.a * q.z) / (h_q - h_p);
-    const double per_across = 1.0 / packet->across[i];
+    const double per_across = packet->per_across[i];
     const double t_p = h_p > 0.0 ? p.a * per_across : meeting;
     const double t_q = h_q > 0.0 ? q.a * per_across : meeting;
     const double start = max2(min2(t_p, t_q), 0.0);
@@ -79,18 +80,22 @@ SIMD_INLINE Interval shade_of(const Packet *packet, int i, Crossing p, Crossing 
     return (Interval){is_dark ? start : INFINITY, is_dark ? end : -INFINITY};
 }
 
-static void darken(Packet *packet, int i, Interval dark)
+static void darken(Packet *packet, int i, double start, double end)
 {
-    dark = (Interval){max2(dark.start, 0.0), min2(dark.end, packet->length[i])};
-    if (!(dark.start < dark.end)) {
+    start = max2(start, 0.0);
+    end = min2(end, packet->length[i]);
+    if (!(start < end)) {
         return;
     }
+    Darkness *darkness = &packet->darkness[i];
     if (packet->open_start[i] < packet->open_end[i]) {
-        darkness_add(&packet->darkness[i], (Interval){packet->open_start[i], packet->open_end[i]});
+        darkness_add(darkness, packet->open_start[i], packet->open_end[i]);
     }
-    dark = darkness_add(&packet->darkness[i], dark);
-    packet->open_start[i] = dark.start;
-    packet->open_end[i] = dark.end;
+    const Interval *joined = darkness_add(darkness, start, end);
+    if (joined) {
+        packet->open_start[i] = joined->start;
+        packet->open_end[i] = joined->end;
+    }
 }
 
 /* Of the three edges, the two that cross: (0, 1) or else (2, 1), and (0, 2) or else (1, 2). */
@@ -129,7 +134,7 @@ SIMD_INLINE void add_opaque(Packet *packet, const Vec3 vertices[3])
     }
     for (int i = 0; apart && i < LANES; i++) {
         if (starts[i] < INFINITY) {
-            darken(packet, i, (Interval){starts[i], ends[i]});
+            darken(packet, i, starts[i], ends[i]);
         }
     }
 }
@@ -148,32 +153,62 @@ static Crossing along_cut(const MaskedCut *cut, double share)
                                      mix(ends[0].z, ends[1].z, share), 0.0};
 }
 
+static inline Uv uv_mix(Uv a, Uv b, double share)
+{
+    return (Uv){mix(a.u, b.u, share), mix(a.v, b.v, share)};
+}
+
 static void add_stretch(void *context, double from, double to)
 {
     const MaskedCut *cut = context;
-    darken(cut->packet, cut->lane,
-           shade_of(cut->packet, cut->lane, along_cut(cut, from), along_cut(cut, to)));
+    const Interval dark =
+        shade_of(cut->packet, cut->lane, along_cut(cut, from), along_cut(cut, to));
+    darken(cut->packet, cut->lane, dark.start, dark.end);
 }
 
-static void add_masked(Packet *packet, const Part *part, const Mask *mask, size_t triangle,
-                       const Vec3 vertices[3])
+/* Reads the mask only over the stretches of `dark` that are not known to be dark already. */
+static void add_masked_cut(MaskedCut *cut, const Mask *mask, const Uv uvs[2], Interval dark)
 {
+    const Packet *packet = cut->packet;
+    const double across = packet->across[cut->lane];
+    const double first = cut->ends[0].a;
+    const double span = cut->ends[1].a - first;
+    /* A cut along the light, or a ray along it, has one a for all its length. */
+    if (!(fabs(span) > 1e-6 * fabs(first)) || across < 1e-6) {
+        mask_stretches(mask, uvs[0], uvs[1], 0.0, 1.0, add_stretch, cut);
+        return;
+    }
+    while (dark.start < dark.end) {
+        const Interval gap = darkness_first_gap(&packet->darkness[cut->lane], dark.start, dark.end);
+        if (gap.start < gap.end) {
+            const double from = (gap.start * across - first) / span;
+            const double to = (gap.end * across - first) / span;
+            mask_stretches(mask, uvs[0], uvs[1], max2(min2(from, to) - 1e-8, 0.0),
+                           min2(max2(from, to) + 1e-8, 1.0), add_stretch, cut);
+        }
+        dark.start = max2(gap.start, gap.end);
+    }
+}
+
+SIMD_INLINE void add_masked(Packet *packet, const Part *part, const Mask *mask, size_t triangle,
+                            const Vec3 vertices[3])
+{
+    const Material *material = part->material;
+    const Uv corners[3] = {material_uv(material, part_uv(part, triangle, 0.0, 0.0)),
+                           material_uv(material, part_uv(part, triangle, 1.0, 0.0)),
+                           material_uv(material, part_uv(part, triangle, 0.0, 1.0))};
     for (int i = 0; i < packet->count; i++) {
         MaskedCut cut = {.packet = packet, .lane = i};
         const Interval dark = cut_triangle(packet, i, vertices, cut.ends);
-        if (!(dark.start < dark.end) || darkness_holds(&packet->darkness[i], dark)) {
+        if (!(dark.start < dark.end)) {
             continue;
         }
         const bool side = corner_of(packet, i, vertices[0]).side > 0.0;
         const bool cuts_01 = side != (corner_of(packet, i, vertices[1]).side > 0.0);
         const bool cuts_02 = side != (corner_of(packet, i, vertices[2]).side > 0.0);
-        const double to_1 = cut.ends[0].share;
-        const double to_2 = cut.ends[1].share;
-        const Material *material = part->material;
-        mask_stretches(
-            mask, material_uv(material, part_uv(part, triangle, to_1, cuts_01 ? 0.0 : 1.0 - to_1)),
-            material_uv(material, part_uv(part, triangle, cuts_02 ? 0.0 : 1.0 - to_2, to_2)),
-            add_stretch, &cut);
+        const Uv uvs[2] = {uv_mix(corners[cuts_01 ? 0 : 2], corners[1], cut.ends[0].share),
+                           uv_mix(corners[cuts_02 ? 0 : 1], corners[2], cut.ends[1].share)};
+        add_masked_cut(&cut, mask, uvs, dark);
     }
 }
 
@@ -204,10 +239,10 @@ static void add_sphere(Packet *packet, const Part *part, Vec3 world_sun)
             dark.start = max2(dark.start, -height / climb);
         }
         if (climb != 0.0 || height <= 0.0) {
-            darken(packet, i, dark);
+            darken(packet, i, dark.start, dark.end);
         }
         if (part_sphere_chord(part, ray.origin, ray.dir, &dark.start, &dark.end)) {
-            darken(packet, i, dark);
+            darken(packet, i, dark.start, dark.end);
         }
     }
 }
@@ -222,7 +257,18 @@ SIMD_INLINE float greater(float a, float b)
     return a > b ? a : b;
 }
 
-/* Whether any ray passes under the box where it is not yet known to be dark. */
+/* Whether, between two values of a, a ray passes under `nearest` and is not known to be dark. */
+SIMD_INLINE bool may_darken(const Packet *packet, int i, float from, float to, float nearest)
+{
+    from = greater(from, 0.0F);
+    to = lesser(to, packet->rough.reach[i]);
+    const float deepest =
+        packet->rough.z[i] + greater(from * packet->rough.slope[i], to * packet->rough.slope[i]);
+    const bool is_known = (from >= packet->rough.open_start[i]) & (to <= packet->rough.open_end[i]);
+    return (from <= to) & (nearest <= deepest) & !is_known;
+}
+
+/* Whether what is in the box may darken any ray. */
 SIMD_INLINE bool is_needed(const Packet *packet, const CasterNode *node)
 {
     int32_t any = 0;
@@ -232,13 +278,41 @@ SIMD_INLINE bool is_needed(const Packet *packet, const CasterNode *node)
         const float x1 = (node->max_x + slack - packet->rough.x[i]) * packet->rough.per_x[i];
         const float y0 = (node->min_y - slack - packet->rough.y[i]) * packet->rough.per_y[i];
         const float y1 = (node->max_y + slack - packet->rough.y[i]) * packet->rough.per_y[i];
-        const float from = greater(greater(lesser(x0, x1), lesser(y0, y1)), 0.0F);
-        const float to = lesser(lesser(greater(x0, x1), greater(y0, y1)), packet->rough.reach[i]);
-        const float deepest = packet->rough.z[i] +
-                              greater(from * packet->rough.slope[i], to * packet->rough.slope[i]);
-        const bool is_known =
-            (from >= packet->rough.open_start[i]) & (to <= packet->rough.open_end[i]);
-        any |= ((from <= to) & (node->min_z <= deepest) & !is_known) ? -1 : 0;
+        any |= may_darken(packet, i, greater(lesser(x0, x1), lesser(y0, y1)),
+                          lesser(greater(x0, x1), greater(y0, y1)), node->min_z)
+                   ? -1
+                   : 0;
+    }
+    return any != 0;
+}
+
+/* The same of a triangle, by its corners' places beside each ray and along it. */
+SIMD_INLINE bool is_triangle_needed(const Packet *packet, const Vec3 vertices[3], float slack)
+{
+    float x[3];
+    float y[3];
+    for (int k = 0; k < 3; k++) {
+        x[k] = (float)vertices[k].x;
+        y[k] = (float)vertices[k].y;
+    }
+    const float nearest = (float)min2(min2(vertices[0].z, vertices[1].z), vertices[2].z) - slack;
+    int32_t any = 0;
+    for (int i = 0; i < LANES; i++) {
+        float side[3];
+        float a[3];
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++) {
+            const float dx = x[k] - packet->rough.x[i];
+            const float dy = y[k] - packet->rough.y[i];
+            side[k] = dy * packet->rough.ex[i] - dx * packet->rough.ey[i];
+            a[k] = dx * packet->rough.ex[i] + dy * packet->rough.ey[i];
+        }
+        const float margin = slack + packet->rough.slack[i];
+        const float left = lesser(lesser(side[0], side[1]), side[2]);
+        const float right = greater(greater(side[0], side[1]), side[2]);
+        const bool is_over = may_darken(packet, i, lesser(lesser(a[0], a[1]), a[2]) - margin,
+                                        greater(greater(a[0], a[1]), a[2]) + margin, nearest);
+        any |= ((left <= margin) & (right >= -margin) & is_over) ? -1 : 0;
     }
     return any != 0;
 }
@@ -271,6 +345,9 @@ SIMD_INLINE void add_leaf(Packet *packet, const Casters *casters, unsigned roles
         const uint32_t *at = world->triangles[primitive];
         const Vec3 vertices[3] = {casters->vertices[at[0]], casters->vertices[at[1]],
                                   casters->vertices[at[2]]};
+        if (!is_triangle_needed(packet, vertices, casters->slack)) {
+            continue;
+        }
         if (part->is_masked) {
             add_masked(packet, part, &casters->masks[part - world->parts], primitive, vertices);
         } else {
@@ -312,6 +389,7 @@ static void load_lane(Packet *packet, int i, const Casters *casters, Ray ray, do
     packet->ex[i] = is_parallel ? 0.6 : dir.x / across;
     packet->ey[i] = is_parallel ? 0.8 : dir.y / across;
     packet->across[i] = max2(across, LEAST_ACROSS);
+    packet->per_across[i] = 1.0 / packet->across[i];
     packet->down[i] = dir.z;
     packet->length[i] = min2(length, LONGEST_M);
     packet->open_start[i] = INFINITY;
@@ -321,6 +399,8 @@ static void load_lane(Packet *packet, int i, const Casters *casters, Ray ray, do
     packet->rough.x[i] = (float)origin.x;
     packet->rough.y[i] = (float)origin.y;
     packet->rough.z[i] = (float)(origin.z + slack);
+    packet->rough.ex[i] = (float)packet->ex[i];
+    packet->rough.ey[i] = (float)packet->ey[i];
     packet->rough.slack[i] = (float)slack;
     packet->rough.per_x[i] = (float)clamp(1.0 / packet->ex[i], -1e12, 1e12);
     packet->rough.per_y[i] = (float)clamp(1.0 / packet->ey[i], -1e12, 1e12);
@@ -349,7 +429,7 @@ void traced_occlusion(const Casters *casters, unsigned roles, const Ray *rays,
             const Vec3 origin = packet.rays[i].origin;
             const double sliver =
                 1e-11 * (vec3_length(vec3_sub(bounds.max, bounds.min)) + vec3_length(origin));
-            darken(&packet, i, (Interval){packet.open_start[i], packet.open_end[i]});
+            darken(&packet, i, packet.open_start[i], packet.open_end[i]);
             results[first + i] =
                 darkness_finish(&packet.darkness[i], packet.length[i], sliver, trail);
         }

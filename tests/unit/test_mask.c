@@ -49,11 +49,14 @@ static void test_stretches_are_where_a_plain_read_passes(void **state)
             Vec3 b = random_point(&random, 1.6);
             b = line % 10 == 0 ? vec3(a.x, b.y, 0) : line % 10 == 1 ? a : b;
             Stretches found = {0};
-            mask_stretches(&mask, (Uv){a.x, a.y}, (Uv){b.x, b.y}, keep, &found);
+            const double first = line % 2 ? 0.0 : 0.5 * random_unit(&random);
+            const double last = line % 3 ? 1.0 : 1.0 - 0.5 * random_unit(&random);
+            mask_stretches(&mask, (Uv){a.x, a.y}, (Uv){b.x, b.y}, first, last, keep, &found);
             for (int i = 0; i < 500; i++) {
                 const double t = random_unit(&random);
                 const Vec3 p = vec3_mix(a, b, t);
-                CHECK(is_covered(&found, t) == (texture_value(&texture, (Uv){p.x, p.y}) >= 0.55));
+                CHECK(is_covered(&found, t) ==
+                      (t > first && t < last && texture_value(&texture, (Uv){p.x, p.y}) >= 0.55));
             }
         }
         arena_release(&arena);
