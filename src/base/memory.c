@@ -47,6 +47,12 @@ bool memory_reserve(void *items, size_t *capacity, size_t count, size_t size, Er
     return true;
 }
 
+bool memory_check_room(size_t size, Error *error)
+{
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room == MAP_FAILED ? out_of_memory(1, size, error) : munmap(room, size) == 0;
+}
+
 void *arena_adopt(Arena *arena, void *block, Error *error)
 {
     if (!block ||

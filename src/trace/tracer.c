@@ -228,7 +228,9 @@ static bool build(Tracer *tracer, Vec3 focus, Error *error)
     snprintf(configuration, sizeof configuration, "threads=%d", threads);
 #endif
     tracer->vertices = memory_new(world->vertex_count + 1, sizeof *tracer->vertices, error);
-    if (!tracer->vertices) {
+    /* Embree and TBB crash if memory runs out as they start. */
+    const size_t start_bytes = (size_t)32 << 20;
+    if (!tracer->vertices || !memory_check_room(start_bytes, error)) {
         return false;
     }
     tracer->device = rtcNewDevice(configuration);
@@ -240,6 +242,9 @@ static bool build(Tracer *tracer, Vec3 focus, Error *error)
     }
     if (!rtcGetDeviceProperty(tracer->device, RTC_DEVICE_PROPERTY_FILTER_FUNCTION_SUPPORTED)) {
         return error_set(error, "Embree was built without filter functions");
+    }
+    if (!memory_check_room(start_bytes, error)) {
+        return false;
     }
     tracer->scene = rtcNewScene(tracer->device);
     const bool is_quick = tracer->quality == RTC_BUILD_QUALITY_LOW;

@@ -110,6 +110,14 @@ class Memory(Case):
                                       preexec_fn=limited(AS=CAPS["AS"]))
                 self.assertIn("out of memory", result.stderr)
 
+    def test_no_cap_near_embrees_own_needs_ends_in_a_crash(self):
+        self.write_json("scene.json", {**PLAIN, "objects": [{"shape": "box"}]})
+        self.write_json("suite.json", {"cases": [{"name": name, "scene": "scene.json"} for name in "ab"]})
+        statuses = [subprocess.run([REFCAST, "check", "suite.json", "--update", "--force", "--threads", "2"],
+                                   cwd=self.folder, capture_output=True, preexec_fn=limited(AS=cap << 20)).returncode
+                    for cap in [*range(90, 300, 3), 1000]]
+        self.assertEqual(set(statuses) - {127}, {0, 2}, statuses)  # 127 is the loader's
+
     def test_threads_that_cannot_start_do_not_read_as_a_difference(self):
         self.write_json("scene.json", {**PLAIN, "image": {"width": 512, "height": 512}})
         result = self.refcast(*RENDER, "--threads", 1024, status=2,
