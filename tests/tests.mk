@@ -32,6 +32,6 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(FILES)) | $(GENERATED)
 # Each page keeps its text down to the marker, and the program writes the rest.
 .PHONY: docs
 docs: $(BUILD)/refcast ## write the generated tables of keys and layers into docs/
-	@sed -i '/^<!-- generated/q' docs/scene-reference.md docs/layers.md
+	@for page in scene-reference layers; do sed -i '/^<!-- generated/q' docs/$$page.md; done
 	@$< schema --markdown >> docs/scene-reference.md
 	@{ echo; $< schema --layers; } >> docs/layers.md

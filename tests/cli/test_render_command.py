@@ -147,8 +147,8 @@ class Schema(Case):
 
     def test_the_manual_has_the_current_tables(self):
         """`make docs` writes them."""
-        self.assertIn(self.refcast("schema", "--markdown").stdout, (ROOT / "docs/scene-reference.md").read_text())
-        self.assertIn(self.refcast("schema", "--layers").stdout, (ROOT / "docs/layers.md").read_text())
+        self.assertEqual((ROOT / "docs/scene-reference.md").read_text().count(self.refcast("schema", "--markdown").stdout), 1)
+        self.assertEqual((ROOT / "docs/layers.md").read_text().count(self.refcast("schema", "--layers").stdout), 1)
 
 
 class Explain(Case):
