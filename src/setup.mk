@@ -4,24 +4,26 @@ LIBRARY_PACKAGES := libassimp-dev libdeflate-dev libembree-dev libjansson-dev li
     libstb-dev libtinyexr-dev libxxhash-dev libzstd-dev zlib1g-dev
 PACKAGES_BUILD := gcc g++ pkg-config $(LIBRARY_PACKAGES) fonts-dejavu-core
 PACKAGES_TEST := libcmocka-dev python3 python3-jsonschema python3-numpy python3-openimageio \
-    python3-skimage assimp-testmodels openexr openimageio-tools time \
+    python3-skimage assimp-testmodels openexr openimageio-tools parallel time \
     libegl-dev libgl-dev libopengl-dev libegl-mesa0 libgl1-mesa-dri
 PACKAGES_LINT := clang clang-format clang-tidy libomp-dev
 PACKAGES_FUZZ := clang libclang-rt-dev libomp-dev
-# The tests of HTML reports, and those against cmgen, are skipped without these.
+# The tests of HTML reports, of LaTeX tables, and against cmgen, are skipped without these.
 PACKAGES_BROWSER := chromium-driver python3-selenium
+PACKAGES_LATEX := texlive-latex-base texlive-latex-recommended poppler-utils
 PACKAGES_BENCH := libfilament-tools python3-matplotlib
 PACKAGES_DEB := dpkg-dev
 # After `dpkg --add-architecture arm64`.
 PACKAGES_ARM64 := g++-aarch64-linux-gnu qemu-user pkg-config:arm64 libgomp1:arm64 \
     $(LIBRARY_PACKAGES:%=%:arm64)
 
-SETUPS := setup setup-build setup-lint setup-fuzz setup-browser setup-bench setup-deb setup-arm64
+SETUPS := setup setup-build setup-lint setup-fuzz setup-browser setup-latex setup-bench \
+    setup-deb setup-arm64
 .PHONY: $(SETUPS) packages
 
 setup: packages ## install the packages for building and testing (Debian, Ubuntu)
 setup-build: packages ## only those for building; docs/install.md has the other groups
-setup-lint setup-fuzz setup-browser setup-bench setup-deb setup-arm64: packages
+setup-lint setup-fuzz setup-browser setup-latex setup-bench setup-deb setup-arm64: packages
 $(SETUPS):
 	@:
 

@@ -72,7 +72,7 @@ class Compare(DiffCase):
         self.assertIn(r"\textbackslash{}input\{x\}\_\%é{*}-{}-$\sigma$", latex)
         self.assertEqual({len(re.findall(r"(?<!\\)&", line)) for line in latex.splitlines() if "&" in line}, {10})
 
-    @unittest.skipUnless(shutil.which("pdflatex") and shutil.which("pdftotext"), "it needs LaTeX and Poppler")
+    @unittest.skipUnless(shutil.which("pdflatex") and shutil.which("pdftotext"), "needs make setup-latex")
     def test_latex_sets_each_name_as_it_was_typed(self):
         names = ["[ours]", "*best", "--fast", r"\input{x}#%&<>|", "?`!`", "σ≤λ−π≈∞"]
         self.render(SCENE)
