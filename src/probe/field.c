@@ -8,6 +8,9 @@
 /* The part of the tolerance that F may use. The rest is left for the factors that multiply it. */
 #define FILTER_SHARE 0.85
 
+/* A full table of this depth takes 3,456 queries. */
+enum { COARSE_DEPTH = 2 };
+
 /* F over the faces of a cube, at one roughness. */
 struct FieldTable {
     FieldTable *next;
@@ -202,9 +205,10 @@ bool field_filter_one(FieldFilter *filter, Vec3 dir, double roughness, FilterWei
     return walk_to(filter, dir, roughness, weight, filter_tolerance(filter->field), filtered);
 }
 
+/* The depth at which a full table would cost half of the queries. */
 static int table_depth(double queries)
 {
-    return (int)clamp(0.5 * log2(queries / (8.0 * 6.0 * 36.0)), 0.0, 7.0);
+    return (int)clamp(0.5 * log2(queries / (2.0 * 6.0 * 36.0)), 0.0, 8.0);
 }
 
 void field_expect(Field *field, double queries)
@@ -215,19 +219,34 @@ void field_expect(Field *field, double queries)
     field->options.queries = queries;
 }
 
-/* Tiles start no wider than the lobe, so that nothing hides between their nodes, and end where a
- * full table would cost an eighth of the frame's queries. A wide lobe may go further, since it
- * needs to only along the lines where its horizon meets a bright spot. */
-static FieldTable *table_create(const Field *field, double roughness, FilterWeight weight)
+/* Tiles start no wider than the lobe, and end at table_depth() or, since one roughness has only
+ * some of the queries, a level sooner. Two kinds of table differ:
+ *
+ * - A wide lobe goes further, since it needs to only along the lines where its horizon meets a
+ *   bright spot. The cosine mean goes furthest, as its queries crowd about the normals of walls.
+ * - Where that leaves no table, tiles of up to four lobes are tried. GGX's tail is so heavy that
+ *   nothing hides between their nodes, and a smooth field fits them. */
+static AtlasOptions table_options(const Field *field, double roughness)
 {
     const int depth = table_depth(field->options.queries);
-    const AtlasOptions options = {
+    const int further = depth < 2 ? 0 : roughness == 1.0 ? 3 : depth > 2 && roughness >= 0.5;
+    AtlasOptions options = {
         .faces = 6,
         .first_depth = int_max((int)ceil(-2.0 * log2(roughness)), 1),
-        .last_depth = depth + (depth >= 2 && roughness >= 0.5),
+        .last_depth = int_min(depth - 1 + further, 8),
         .tolerance = filter_tolerance(field),
         .floor = field->cache->floor,
     };
+    if (options.first_depth > options.last_depth && options.first_depth <= COARSE_DEPTH + 2 &&
+        depth >= COARSE_DEPTH) {
+        options.first_depth = options.last_depth = COARSE_DEPTH;
+    }
+    return options;
+}
+
+static FieldTable *table_create(const Field *field, double roughness, FilterWeight weight)
+{
+    const AtlasOptions options = table_options(field, roughness);
     FieldTable *table = calloc(1, sizeof(FieldTable));
     if (!table) {
         return NULL;

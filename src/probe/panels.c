@@ -83,6 +83,12 @@ static Vec3 towards_shine(const Shine *shine, Vec3 point)
     return shine->is_distant ? shine->place : vec3_normalize(vec3_sub(shine->place, point));
 }
 
+static double irradiance_at(const Shine *shine, Vec3 point)
+{
+    const Vec3 offset = vec3_sub(shine->place, point);
+    return shine->is_distant ? shine->strength : shine->strength / vec3_dot(offset, offset);
+}
+
 /* In the plane of the centre, the eye and the light, the normal turns from the eye's side to the
  * light's, and leans less and less to the first: bisection finds where it halves their angle. */
 static bool find_on_ball(const Block *ball, const Shine *shine, Vec3 eye, Glint *glint)
@@ -151,7 +157,7 @@ static void offer_glint(Panels *panels, const PanelViewer *viewer, const Gloss *
         sides[1] = vec3_normalize(vec3_cross(dir, glint.normal));
         sides[0] = vec3_cross(sides[1], dir);
     }
-    const double irradiance = shine->strength * (shine->is_distant ? 1.0 : nearness * nearness);
+    const double irradiance = irradiance_at(shine, glint.point);
     for (int layer = 0; layer < (gloss->alpha > 0.0 ? GLINT_LAYERS : 1); layer++) {
         const double reach = 2 << 2 * layer;
         if (layer > 0 && reach * width > WIDEST_TAIL_RAD) {
@@ -163,6 +169,22 @@ static void offer_glint(Panels *panels, const PanelViewer *viewer, const Gloss *
     }
 }
 
+/* A ball's glint has an appeal of about E·D·(R/2d)² at most, which spares finding most of those in
+ * a crowd. */
+static bool is_outshone(const Panels *panels, const PanelViewer *viewer, const Gloss *gloss,
+                        const Shine *shine)
+{
+    if (!gloss->is_ball || panels->count < PANELS_MAX) {
+        return false;
+    }
+    const Block *ball = &gloss->block;
+    const Vec3 offset = in_axes(viewer, vec3_sub(ball->centre, viewer->origin));
+    const double size = vec3_dot(ball->halves[0], ball->halves[0]) / vec3_dot(offset, offset);
+    return irradiance_at(shine, ball->centre) * lobe_towards(viewer, vec3_normalize(offset)) *
+               0.25 * size <
+           panels->panels[PANELS_MAX - 1].appeal;
+}
+
 void panels_choose(Panels *panels, const Beacons *beacons, const PanelViewer *viewer)
 {
     panels->count = 0;
@@ -171,7 +193,9 @@ void panels_choose(Panels *panels, const Beacons *beacons, const PanelViewer *vi
     }
     for (size_t i = 0; i < beacons->gloss_count; i++) {
         for (size_t k = 0; k < beacons->shine_count; k++) {
-            offer_glint(panels, viewer, &beacons->glosses[i], &beacons->shines[k]);
+            if (!is_outshone(panels, viewer, &beacons->glosses[i], &beacons->shines[k])) {
+                offer_glint(panels, viewer, &beacons->glosses[i], &beacons->shines[k]);
+            }
         }
     }
     panels->columns = 1;

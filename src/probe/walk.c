@@ -37,9 +37,9 @@ enum { MAX_VISITS = 8192, LANES = 8 };
 /* A quad as one query sees it. Every factor of a cell that does not count is 0. */
 typedef struct {
     const Quad *quad;
-    float axis[3]; /* less the quad's origin */
-    FourBits counts;
-    Four kernel; /* at the centres */
+    float axis[3];             /* less the quad's origin */
+    FourBits counts, is_large; /* too large for the model */
+    Four kernel;               /* at the centres */
     Four by_detail, by_even, by_noise;
 } Visit;
 
@@ -85,28 +85,58 @@ SIMD_INLINE float g1(const Walk *walk, float mu)
     return 2.0F * mu / (mu + sqrtf(walk->alpha_squared + 4.0F * walk->spread * mu * mu));
 }
 
-/* Sets a new visit's factors, and returns which of its cells are too large for the model. */
-SIMD_INLINE FourBits assess(const Walk *walk, Visit *visit, bool is_g1)
+/* The cells of two visits, side by side. */
+typedef float Eight __attribute__((vector_size(32)));
+
+SIMD_INLINE void join(float lanes[LANES], Four first, Four second)
 {
-    const Quad *quad = visit->quad;
-    const Vec3 axis = vec3_sub(walk->dir, quad->origin);
-    const float x = (float)axis.x, y = (float)axis.y, z = (float)axis.z;
+    const Eight both = {first[0],  first[1],  first[2],  first[3],
+                        second[0], second[1], second[2], second[3]};
+    memcpy(lanes, &both, sizeof both);
+}
+
+typedef struct {
+    float offset[3][LANES], across[3][LANES], down[3][LANES]; /* the first is from the axis */
+    float half_side[LANES], radius[LANES];
+} Pair;
+
+SIMD_INLINE void load_pair(const Walk *walk, Visit *const visits[2], Pair *pair)
+{
+    const Quad *a = visits[0]->quad, *b = visits[1]->quad;
+    for (int c = 0; c < 3; c++) {
+        const float first = (float)(vec3_at(walk->dir, c) - vec3_at(a->origin, c));
+        const float second = (float)(vec3_at(walk->dir, c) - vec3_at(b->origin, c));
+        visits[0]->axis[c] = first;
+        visits[1]->axis[c] = second;
+        join(pair->offset[c], four_load(a->centre[c]) - first, four_load(b->centre[c]) - second);
+        join(pair->across[c], four_load(a->across[c]), four_load(b->across[c]));
+        join(pair->down[c], four_load(a->down[c]), four_load(b->down[c]));
+    }
+    join(pair->half_side, four_load(a->half_side), four_load(b->half_side));
+    join(pair->radius, four_load(a->radius), four_load(b->radius));
+}
+
+/* Sets the factors of two new visits, which may be the same. */
+SIMD_INLINE void assess_pair(const Walk *walk, Visit *const visits[2], bool is_g1)
+{
+    Pair pair;
+    load_pair(walk, visits, &pair);
     const float alpha = walk->alpha, alpha_squared = walk->alpha_squared, spread = walk->spread;
-    float kernel[4], by_detail[4], by_even[4], by_noise[4];
-    int counts[4], is_large[4];
+    float kernel[LANES], by_detail[LANES], by_even[LANES], by_noise[LANES];
+    int counts[LANES], is_large[LANES];
 #pragma omp simd
-    for (int i = 0; i < 4; i++) {
-        const float dx = quad->centre[0][i] - x, dy = quad->centre[1][i] - y;
-        const float dz = quad->centre[2][i] - z, squared = dx * dx + dy * dy + dz * dz;
-        const float half = quad->half_side[i], radius = quad->radius[i];
+    for (int i = 0; i < LANES; i++) {
+        const float dx = pair.offset[0][i], dy = pair.offset[1][i];
+        const float dz = pair.offset[2][i], squared = dx * dx + dy * dy + dz * dz;
+        const float half = pair.half_side[i], radius = pair.radius[i];
         const float mu = 1.0F - 0.5F * squared;
         const float near = float_max(sqrtf(squared) - 0.4F * radius, 0.0F);
         const float over = 1.0F / (alpha_squared + spread * near * near);
         const float peak = alpha * over * (alpha * over);
         const float t2 = half * half * (spread * over + 0.2F), t4 = t2 * t2;
         const float crossing = float_max(1.0F - mu * mu / (radius * radius), 0.0F);
-        const float u = quad->across[0][i] * dx + quad->across[1][i] * dy + quad->across[2][i] * dz;
-        const float v = quad->down[0][i] * dx + quad->down[1][i] * dy + quad->down[2][i] * dz;
+        const float u = pair.across[0][i] * dx + pair.across[1][i] * dy + pair.across[2][i] * dz;
+        const float v = pair.down[0][i] * dx + pair.down[1][i] * dy + pair.down[2][i] * dz;
         const float skew = (u * u - v * v) / (u * u + v * v + 1e-30F);
         const float aligned = skew * skew * (skew * skew) * (skew * skew);
         float smooth = SMOOTH_DETAIL * t4 * (1.0F - 0.7F * alpha_squared * over);
@@ -130,15 +160,24 @@ SIMD_INLINE FourBits assess(const Walk *walk, Visit *visit, bool is_g1)
         counts[i] = mu + radius > 0.0F ? -1 : 0;
         is_large[i] = t2 > MAX_T_SQUARED ? -1 : 0;
     }
-    visit->axis[0] = x;
-    visit->axis[1] = y;
-    visit->axis[2] = z;
-    memcpy(&visit->kernel, kernel, sizeof(Four));
-    memcpy(&visit->by_detail, by_detail, sizeof(Four));
-    memcpy(&visit->by_even, by_even, sizeof(Four));
-    memcpy(&visit->by_noise, by_noise, sizeof(Four));
-    memcpy(&visit->counts, counts, sizeof(Four));
-    return (FourBits){is_large[0], is_large[1], is_large[2], is_large[3]};
+    for (int k = 0; k < 2; k++) {
+        memcpy(&visits[k]->kernel, kernel + 4 * k, sizeof(Four));
+        memcpy(&visits[k]->by_detail, by_detail + 4 * k, sizeof(Four));
+        memcpy(&visits[k]->by_even, by_even + 4 * k, sizeof(Four));
+        memcpy(&visits[k]->by_noise, by_noise + 4 * k, sizeof(Four));
+        memcpy(&visits[k]->counts, counts + 4 * k, sizeof(Four));
+        memcpy(&visits[k]->is_large, is_large + 4 * k, sizeof(Four));
+    }
+}
+
+/* Assesses the visits from `first` on, all before any is opened, so that no branch waits on one. */
+SIMD_INLINE void assess(Walk *walk, int first, bool is_g1)
+{
+    for (int i = first; i < walk->visit_count; i += 2) {
+        Visit *const pair[2] = {&walk->visits[i],
+                                &walk->visits[int_min(i + 1, walk->visit_count - 1)]};
+        assess_pair(walk, pair, is_g1);
+    }
 }
 
 SIMD_INLINE void open_cells(Walk *walk, Visit *visit, FourBits which)
@@ -153,9 +192,12 @@ SIMD_INLINE void open_cells(Walk *walk, Visit *visit, FourBits which)
 SIMD_INLINE Vec3 survey(Walk *walk, bool is_g1)
 {
     Four flux[3] = {0}, weight = {0};
-    for (int i = 0; i < walk->visit_count; i++) {
-        Visit *visit = &walk->visits[i];
-        open_cells(walk, visit, assess(walk, visit, is_g1));
+    for (int i = 0, known = 0; i < walk->visit_count; i++) {
+        if (i == known) {
+            assess(walk, i, is_g1);
+            known = walk->visit_count;
+        }
+        open_cells(walk, &walk->visits[i], walk->visits[i].is_large);
     }
     for (int i = 0; i < walk->visit_count; i++) {
         const Visit *visit = &walk->visits[i];
@@ -203,11 +245,14 @@ SIMD_INLINE Four noise_of(const Visit *visit, const Goal *goal, int c)
 /* Opens cells until none errs by more than `limit` of what is allowed. */
 SIMD_INLINE void refine(Walk *walk, const Goal *goal, float limit, bool is_g1)
 {
-    const int known = walk->visit_count;
     const bool is_noisy = !walk->cache.tree->source.map.rgb;
-    for (int i = 0; i < walk->visit_count; i++) {
+    for (int i = 0, known = walk->visit_count; i < walk->visit_count; i++) {
+        if (i == known) {
+            assess(walk, i, is_g1);
+            known = walk->visit_count;
+        }
         Visit *visit = &walk->visits[i];
-        FourBits which = i < known ? (FourBits){0} : assess(walk, visit, is_g1);
+        FourBits which = visit->is_large;
         for (int c = 0; c < 3; c++) {
             which |= errors_of(visit, goal, c) > limit;
         }

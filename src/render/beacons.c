@@ -138,11 +138,25 @@ static bool add_glows(Beacons *beacons, const Part *part)
     return !isnan(area);
 }
 
+static double mean_roughness(const Material *material)
+{
+    enum { SIDE = 7 };
+    double sum = 0.0;
+    for (int row = 0; row < SIDE; row++) {
+        for (int column = 0; column < SIDE; column++) {
+            sum += texture_value(&material->textures[SLOT_ROUGHNESS],
+                                 (Uv){(column + 0.5) / SIDE, (row + 0.5) / SIDE});
+        }
+    }
+    return material->keys.roughness * sum / (SIDE * SIDE);
+}
+
 /* Only on a ball or a flat part is a glint's place known. */
 static void add_gloss(Beacons *beacons, const Part *part)
 {
     const MaterialKeys *keys = &part->material->keys;
-    if (keys->unlit || keys->specular == 0.0 || keys->roughness > ROUGHEST_GLOSS) {
+    const double roughness = mean_roughness(part->material);
+    if (keys->unlit || keys->specular == 0.0 || roughness > ROUGHEST_GLOSS) {
         return;
     }
     const Block block = block_of(part, piece_box(part->piece));
@@ -156,7 +170,7 @@ static void add_gloss(Beacons *beacons, const Part *part)
             {block.centre,
              {block.halves[(thin + 1) % 3], block.halves[(thin + 2) % 3], block.halves[thin]}},
             is_ball,
-            keys->roughness * keys->roughness};
+            roughness * roughness};
     }
 }
 

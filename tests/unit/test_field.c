@@ -120,6 +120,33 @@ static void test_the_error_is_honest_on_hard_skies(void **state)
     }
 }
 
+/* So few queries allow only tiles that are several lobes wide. */
+static void test_nothing_hides_in_a_coarse_table(void **state)
+{
+    (void)state;
+    Random random = {6};
+    int tabled = 0;
+    for (int i = 0; i < 40; i++) {
+        EnvmapChain chain = sky_chain(sky_black, ENVMAP_CUBE, 64, false);
+        const int texels = chain.levels[0].width * chain.levels[0].height;
+        const int spot = (int)(random_unit(&random) * texels);
+        for (int k = 0; k < 3 * texels; k++) {
+            chain.levels[0].rgb[k] = k / 3 == spot ? 1.0F + (float)pow(1.3, i) / 100.0F : 1.0F;
+        }
+        Field *field = sky_field(&chain, 1e-3), *fine = sky_field(&chain, 2e-5);
+        field_expect(field, 1e4);
+        const Vec3 dir = envmap_direction(chain.levels, spot % chain.levels[0].width,
+                                          spot / chain.levels[0].width);
+        const Estimate read = filter(field, FILTER_COSINE, dir, 0.25, true);
+        check_honest(read, filter(fine, FILTER_COSINE, dir, 0.25, false).value, 1e-3, 4e-5);
+        tabled += read.value.x != filter(field, FILTER_COSINE, dir, 0.25, false).value.x;
+        field_destroy(field);
+        field_destroy(fine);
+        envmap_chain_release(&chain);
+    }
+    CHECK_THAT(tabled > 0 && tabled < 40, "%d of 40 were read from a table", tabled);
+}
+
 static void test_the_filter_tends_to_the_bilinear_read(void **state)
 {
     (void)state;
@@ -354,6 +381,7 @@ int main(void)
         cmocka_unit_test(test_a_linear_light_keeps_its_published_share),
         cmocka_unit_test(test_one_bright_texel_peaks_as_published),
         cmocka_unit_test(test_the_error_is_honest_on_hard_skies),
+        cmocka_unit_test(test_nothing_hides_in_a_coarse_table),
         cmocka_unit_test(test_the_filter_tends_to_the_bilinear_read),
         cmocka_unit_test(test_answers_do_not_depend_on_order_or_threads),
         cmocka_unit_test(test_rotation_and_tint_apply_to_every_read),
