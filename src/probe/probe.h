@@ -33,10 +33,4 @@ typedef struct {
 ProbeLookup probe_lookup(const Probe *probe, const ReflectionsKeys *rules, Vec3 point,
                          Vec3 reflected, double roughness);
 
-/* The direction that indexes the cubemap. */
-static inline Vec3 probe_cube_direction(const Probe *probe, Vec3 world)
-{
-    return mat4_transposed_direction(&probe->world_from_cube, world);
-}
-
 #endif

@@ -232,10 +232,11 @@ static bool find_surface(const Stage *stage, unsigned roles, Ray ray, Surface *s
 {
     Hit hit;
     tracer_intersect(stage->tracer, roles, &ray, NULL, NULL, 1, &hit);
-    if (isfinite(hit.distance)) {
-        surface_at(&stage->world, ray, &hit, surface);
+    if (isinf(hit.distance)) {
+        return false;
     }
-    return isfinite(hit.distance);
+    surface_at(&stage->world, ray, &hit, surface);
+    return true;
 }
 
 /* The pool of light under a narrow spot. */

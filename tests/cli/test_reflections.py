@@ -190,21 +190,26 @@ class SmallBrightThings(Case):
 
     EYE = np.array([0, 3, 4])
 
-    def check(self, objects, materials, light, **keys):
-        """`light` gives, for points of the floor, the unit directions to it and its irradiance."""
-        floor = {"image": {"width": 6, "height": 6}, "sky": {"color": 0.1},
+    def check(self, objects, materials, light, side=6, **keys):
+        """`light` gives, for points of the floor, the unit directions to it and its irradiance.
+        Returns how many pixels lie outside their error."""
+        floor = {"image": {"width": side, "height": side}, "sky": {"color": 0.1},
                  "camera": {"position": self.EYE.tolist(), "target": [0, 0, 1], "fov_y_deg": 10},
                  "materials": {"floor": metal(0.6), **materials},
                  "objects": [{"shape": "quad", "size": [9, 9], "material": "floor"}]}
         picture = self.render({**floor, **keys, "objects": floor["objects"] + objects},
                               "--tier", "traced")
         alone = self.render({**floor, **keys, "probes": []}, "--tier", "traced")["specular"]
-        for pixel in np.ndindex(6, 6):
+        strays = 0
+        for pixel in np.ndindex(side, side):
             point = picture["position"][pixel].astype(float)
             kernel = white_metal(np.array([0, 1, 0]), unit(self.EYE - point), 0.6)
             gain = sum(kernel(towards) * irradiance for towards, irradiance in light(point))
             self.assertGreater(gain, 0.1 * alone[pixel][0])
             self.assert_close(picture["specular"][pixel], alone[pixel] + gain, rel=1e-2)
+            off = np.abs(picture["specular"][pixel] - alone[pixel] - gain)
+            strays += (off > picture["error"][pixel]).any()
+        return strays
 
     @staticmethod
     def patch(point, centre, area, normal=None):
@@ -212,10 +217,13 @@ class SmallBrightThings(Case):
         offset = np.array(centre) - point
         return unit(offset), area * (abs(unit(offset) @ normal) if normal else 1) / (offset @ offset)
 
-    def test_a_bulb(self):
-        self.check([{"shape": "sphere", "position": [0.3, 2, -1], "radius": 0.01, "material": "bulb"}],
-                   {"bulb": {"base_color": 5000, "unlit": True}},
-                   lambda point: [self.patch(point, [0.3, 2, -1], 5000 * np.pi * 0.01**2)])
+    def test_a_bulb_is_found_and_the_error_holds(self):
+        """3.2 standard errors leave 0.55 of 400 outside, and over 3 once in 400 times."""
+        bulb = {"shape": "sphere", "position": [0.3, 2, -1], "radius": 0.01, "material": "bulb"}
+        strays = self.check([bulb], {"bulb": {"base_color": 5000, "unlit": True}},
+                            lambda point: [self.patch(point, bulb["position"], 5000 * np.pi * 0.01**2)],
+                            side=20)
+        self.assertLessEqual(strays, 3)
 
     def test_lamps_that_are_one_mesh(self):
         centres = [[i % 5 - 2, 2, i // 5 - 2] for i in range(20)]

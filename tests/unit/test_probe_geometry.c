@@ -388,9 +388,9 @@ static void test_godot_keeps_its_cube_in_the_probes_axes(void **state)
     (void)state;
     const char *turned = "{'proxy': {" ROOM ", 'rotation_deg': [0, 90, 0]}}";
     load(turned, "'convention': 'godot4'");
-    CHECK_VEC3_NEAR(probe_cube_direction(loaded.set.probes, vec3(0, 0, -1)), vec3(1, 0, 0), EXACT);
+    CHECK_VEC3_NEAR(mat4_column(&loaded.set.probes->world_from_cube, 0), vec3(0, 0, -1), EXACT);
     load(turned, "");
-    CHECK_VEC3_NEAR(probe_cube_direction(loaded.set.probes, vec3(0, 0, -1)), vec3(0, 0, -1), 0.0);
+    CHECK_VEC3_NEAR(mat4_column(&loaded.set.probes->world_from_cube, 0), vec3(1, 0, 0), 0.0);
 }
 
 static void test_captures_follow_their_schedule(void **state)
