@@ -1,7 +1,7 @@
 #ifndef PROBE_ATLAS_H
 #define PROBE_ATLAS_H
 
-#include "probe/estimate.h"
+#include "base/estimate.h"
 
 /* A costly function on some unit squares, as polynomial tiles that are made where they are first
  * read and quartered until they fit. Any thread may read it. A tile depends on its place alone. */

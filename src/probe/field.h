@@ -1,10 +1,10 @@
 #ifndef PROBE_FIELD_H
 #define PROBE_FIELD_H
 
+#include "base/estimate.h"
 #include "base/matrix.h"
 #include "base/radiance.h"
 #include "image/envmap.h"
-#include "probe/estimate.h"
 #include "scene/probe_keys.h"
 
 /* Radiance by world direction, L, with its GGX filter: for μ = dir·l and D at cos² = (1 + μ)/2,

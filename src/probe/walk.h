@@ -1,7 +1,7 @@
 #ifndef PROBE_WALK_H
 #define PROBE_WALK_H
 
-#include "probe/estimate.h"
+#include "base/estimate.h"
 #include "probe/tree.h"
 #include "scene/probe_keys.h"
 

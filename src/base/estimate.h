@@ -1,5 +1,5 @@
-#ifndef PROBE_ESTIMATE_H
-#define PROBE_ESTIMATE_H
+#ifndef BASE_ESTIMATE_H
+#define BASE_ESTIMATE_H
 
 #include "base/vec.h"
 
