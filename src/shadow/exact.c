@@ -59,6 +59,10 @@ static Shade classify(const Beam *beam, double start, double end)
     const Vec3 lo = vec3_min(map_line_at(&beam->lower, start), map_line_at(&beam->lower, end));
     const Vec3 hi = vec3_max(map_line_at(&beam->upper, start), map_line_at(&beam->upper, end));
     const DepthMap *map = beam->map;
+    /* Parallel rays do not spread, so halving alone would never get them far past the map. */
+    if (min2(min2(hi.x, hi.y), min2(map->width - lo.x, map->height - lo.y)) < -TEXEL_SLACK) {
+        return LIT;
+    }
     const DepthBounds bounds = depth_map_bounds(
         map, texel_at(lo.x - beam->reach, map->width), texel_at(lo.y - beam->reach, map->height),
         texel_at(hi.x + beam->reach, map->width), texel_at(hi.y + beam->reach, map->height));

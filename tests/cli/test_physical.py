@@ -141,6 +141,17 @@ class Occlusion(PhysicalCase):
             self.assert_close(picture["height"], 0.0503026, 1e-5)
         self.assert_close(self.render(self.slot("none"))["inscatter"], 0.0503026, 1e-5)
 
+    def test_parallel_sky_rays_leave_a_small_shadow_map_behind(self):
+        """The sun is level, so the cube darkens the rays behind it from 10 to 11 m up."""
+        scene = {"image": {"width": 16, "height": 16}, "materials": MATERIALS, "atmosphere": FOG,
+                 "camera": {"type": "orthographic", "height": 8, "position": [0, 1, 0],
+                            "target": [0, 2, 0], "up": [0, 0, 1]},
+                 "sun": {"direction": [0, 0, 1], "shadow": {"resolution": 256}},
+                 "objects": [box([0, 11.5, 5], [1, 1, 1])]}
+        expected = np.ones((16, 16, 1))
+        expected[:, 7:9] -= np.exp(-0.1) - np.exp(-0.11)
+        self.assert_close(self.render(scene)["rgb"], expected / (4 * np.pi), 1e-3)
+
     def test_a_sky_ray_is_lit_beyond_the_shadows(self):
         for method in METHODS:
             for shades_sky, expected in ((True, np.exp(-0.2)), (False, 1)):
