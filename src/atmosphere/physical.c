@@ -3,11 +3,13 @@
 #include "atmosphere/physical_column.h"
 #include "atmosphere/physical_fan.h"
 #include "atmosphere/physical_multiple.h"
-#include "atmosphere/physical_single.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Of the tolerance, for each medium's own light. */
+#define COMPONENT_SHARE 0.5
 
 static Medium make_medium(const Physical *physical, const MediumKeys *keys, int slot)
 {
@@ -125,16 +127,54 @@ Vec3 physical_sun_disc(const Physical *physical, Vec3 dir)
     return vec3_scale(setup->sun_irradiance, 1.0 / (PI * sin(radius) * sin(radius)));
 }
 
+static bool is_unshadowed(const PhysicalRays *rays, int index)
+{
+    return !rays->visibility || visibility_is_full(rays->visibility[index], rays->lengths[index]);
+}
+
+/* A faint medium needs a quadrature of its own, since that of the whole may pass over it. Where no
+ * shadow tells them apart, the parts are then scaled to sum to the whole. */
+static void find_components(const Physical *physical, const PhysicalRays *rays,
+                            const Course *courses, Scattering *results)
+{
+    const PhysicalRays open = {.count = rays->count, .rays = rays->rays, .lengths = rays->lengths};
+    for (int m = 0; m < physical->medium_count; m++) {
+        Physical alone = *physical;
+        for (int other = 0; other < physical->medium_count; other++) {
+            alone.media[other].scattering *= other == m ? 1.0 : 0.0;
+        }
+        Estimate light[BATCH];
+        fan_scatter(&alone, &open, courses, COMPONENT_SHARE * physical->setup.tolerance, light);
+        for (int i = 0; i < rays->count; i++) {
+            results[i].components[physical->media[m].slot] = light[i].value;
+        }
+    }
+    for (int i = 0; i < rays->count; i++) {
+        Vec3 *parts = results[i].components;
+        const Vec3 whole = results[i].inscatter;
+        const Vec3 sum =
+            vec3_max(vec3_add(vec3_add(parts[0], parts[1]), parts[2]), vec3_splat(1e-300));
+        for (int m = 0; is_unshadowed(rays, i) && m < MEDIUM_COUNT; m++) {
+            parts[m] =
+                vec3_mul(whole, (Vec3){parts[m].x / sum.x, parts[m].y / sum.y, parts[m].z / sum.z});
+        }
+    }
+}
+
 static void scatter_once(const Physical *physical, const PhysicalRays *rays, const Course *courses,
                          Scattering *results)
 {
     const double tolerance = physical->setup.tolerance * (rays->table_noise > 0.0 ? 0.2 : 1.0);
-    Course heads[BATCH];
-    memcpy(heads, courses, (size_t)rays->count * sizeof *heads);
-    Fan fan;
-    fan_open(&fan, physical, rays, tolerance, heads);
-    single_scatter(physical, heads, rays->visibility, rays->count, tolerance, results);
-    fan_add(&fan, physical, heads, results);
+    Estimate light[BATCH];
+    fan_scatter(physical, rays, courses, tolerance, light);
+    for (int i = 0; i < rays->count; i++) {
+        results[i].inscatter = light[i].value;
+        results[i].error = light[i].error;
+        memset(results[i].components, 0, sizeof results[i].components);
+    }
+    if (rays->wants_components) {
+        find_components(physical, rays, courses, results);
+    }
 }
 
 void physical_scatter(const Physical *physical, const PhysicalRays *rays, Scattering *results)

@@ -77,7 +77,6 @@ typedef struct {
     Vec3 transmittance, inscatter;
     Vec3 components[MEDIUM_COUNT]; /* in-scatter without the scene's shadows, if wanted */
     Vec3 error;                    /* absolute, of behind·transmittance + inscatter */
-    bool missed_tolerance;
 } Scattering;
 
 void physical_scatter(const Physical *physical, const PhysicalRays *rays, Scattering *results);

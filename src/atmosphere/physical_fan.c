@@ -1,16 +1,14 @@
 #include "atmosphere/physical_fan.h"
 
 #include "atmosphere/physical_column.h"
-#include "atmosphere/physical_single.h"
 
 #include <string.h>
 
-enum { NODES = FAN_SIDE * FAN_SIDE, FEWEST_RAYS = 3 * NODES };
+enum { FAN_SIDE = 5, NODES = FAN_SIDE * FAN_SIDE, FEWEST_RAYS = 3 * NODES };
 
 /* No wider a fan is worth trying: the tangent of half its diagonal. */
 #define WIDEST 0.08
-/* The share of the tolerance for each node, and the most that interpolation magnifies their errors.
- */
+/* Each node's share of the tolerance, and the most that interpolation magnifies their errors. */
 #define NODE_SHARE 0.2
 #define LEBESGUE 3.24
 
@@ -22,6 +20,15 @@ static const double TO_TERMS[FAN_SIDE][FAN_SIDE] = {
     {0.25, 0.0, -0.5, 0.0, 0.25},       {0.25, -0.5 * ROOT_HALF, 0.0, 0.5 * ROOT_HALF, -0.25},
     {0.125, -0.25, 0.25, -0.25, 0.125},
 };
+
+typedef struct {
+    int members[BATCH]; /* the rays that it serves */
+    int count;
+    double places[BATCH][2]; /* of those, from −1 to 1 across the grid */
+    double from_m;
+    Quad terms[FAN_SIDE][FAN_SIDE]; /* Chebyshev's, of the light as at `from_m` */
+    Quad error;
+} Fan;
 
 /* The directions middle + x·halves[0] + y·halves[1], for x and y from −1 to 1. */
 typedef struct {
@@ -116,19 +123,17 @@ static bool is_narrow(const Physical *physical, const Window *window)
     return radius < widest;
 }
 
-static void find_terms(Fan *fan, const Scattering *nodes)
+static void find_terms(Fan *fan, const Estimate *nodes)
 {
     memset(fan->terms, 0, sizeof fan->terms);
     for (int y = 0; y < FAN_SIDE; y++) {
         for (int i = 0; i < FAN_SIDE; i++) {
-            for (int m = 0; m < MEDIUM_COUNT; m++) {
-                Quad term = {0};
-                for (int x = 0; x < FAN_SIDE; x++) {
-                    term += TO_TERMS[i][x] * QUAD_OF(nodes[y * FAN_SIDE + x].components[m]);
-                }
-                for (int j = 0; j < FAN_SIDE; j++) {
-                    fan->terms[j][i][m] += TO_TERMS[j][y] * term;
-                }
+            Quad term = {0};
+            for (int x = 0; x < FAN_SIDE; x++) {
+                term += TO_TERMS[i][x] * QUAD_OF(nodes[y * FAN_SIDE + x].value);
+            }
+            for (int j = 0; j < FAN_SIDE; j++) {
+                fan->terms[j][i] += TO_TERMS[j][y] * term;
             }
         }
     }
@@ -136,12 +141,12 @@ static void find_terms(Fan *fan, const Scattering *nodes)
 
 /* The last terms estimate what the polynomial leaves out. Those before stand in when the last are
  * small by chance. */
-static bool meets_tolerance(Fan *fan, const Scattering *nodes, double tolerance)
+static bool meets_tolerance(Fan *fan, const Estimate *nodes, double tolerance)
 {
     Vec3 dimmest = vec3_splat(INFINITY);
     Vec3 worst = vec3_splat(0.0);
     for (int n = 0; n < NODES; n++) {
-        dimmest = vec3_min(dimmest, nodes[n].inscatter);
+        dimmest = vec3_min(dimmest, nodes[n].value);
         worst = vec3_max(worst, nodes[n].error);
     }
     fan->error = LEBESGUE * QUAD_OF(worst);
@@ -149,9 +154,7 @@ static bool meets_tolerance(Fan *fan, const Scattering *nodes, double tolerance)
         for (int i = 0; i < FAN_SIDE; i++) {
             const int degree = int_max(i, j);
             const double weight = degree == FAN_SIDE - 1 ? 1.0 : degree == FAN_SIDE - 2 ? 0.1 : 0.0;
-            for (int m = 0; m < MEDIUM_COUNT; m++) {
-                fan->error += weight * QUAD_ABS(fan->terms[j][i][m]);
-            }
+            fan->error += weight * QUAD_ABS(fan->terms[j][i]);
         }
     }
     return fan->error[0] <= tolerance * dimmest.x && fan->error[1] <= tolerance * dimmest.y &&
@@ -172,25 +175,21 @@ static bool fit(Fan *fan, const Physical *physical, Vec3 eye, const Window *wind
             return false;
         }
     }
-    Scattering nodes[NODES];
+    Estimate nodes[NODES];
     single_scatter(physical, courses, NULL, NODES, NODE_SHARE * tolerance, nodes);
     find_terms(fan, nodes);
     return meets_tolerance(fan, nodes, tolerance);
 }
 
-void fan_open(Fan *fan, const Physical *physical, const PhysicalRays *rays, double tolerance,
-              Course *courses)
+/* False if the rays have no fan. */
+static bool spread(Fan *fan, const Physical *physical, const PhysicalRays *rays,
+                   const Course *courses, double tolerance)
 {
     enlist(fan, physical, rays, courses);
     Window window;
-    if (fan->count < FEWEST_RAYS || tolerance < 2.0 * LEBESGUE * COLUMN_ERROR ||
-        !frame(fan, physical, rays->rays, &window) || !is_narrow(physical, &window) ||
-        !fit(fan, physical, rays->rays[fan->members[0]].origin, &window, tolerance)) {
-        fan->count = 0;
-    }
-    for (int i = 0; i < fan->count; i++) {
-        courses[fan->members[i]].length_m = fan->from_m;
-    }
+    return fan->count >= FEWEST_RAYS && tolerance >= 2.0 * LEBESGUE * COLUMN_ERROR &&
+           frame(fan, physical, rays->rays, &window) && is_narrow(physical, &window) &&
+           fit(fan, physical, rays->rays[fan->members[0]].origin, &window, tolerance);
 }
 
 SIMD_INLINE void chebyshev(double x, double *values)
@@ -202,43 +201,48 @@ SIMD_INLINE void chebyshev(double x, double *values)
     }
 }
 
-SIMD_CLONES static void add_members(const Fan *fan, const Vec3 *through, Scattering *results)
+SIMD_CLONES static void add_members(const Fan *fan, const Vec3 *through, Estimate *results)
 {
     for (int n = 0; n < fan->count; n++) {
         double across[FAN_SIDE];
         double up[FAN_SIDE];
         chebyshev(fan->places[n][0], across);
         chebyshev(fan->places[n][1], up);
-        Quad light[MEDIUM_COUNT] = {0};
+        Quad light = {0};
         for (int j = 0; j < FAN_SIDE; j++) {
-            for (int m = 0; m < MEDIUM_COUNT; m++) {
-                Quad row = fan->terms[j][0][m];
-                for (int i = 1; i < FAN_SIDE; i++) {
-                    row += across[i] * fan->terms[j][i][m];
-                }
-                light[m] += up[j] * row;
+            Quad row = fan->terms[j][0];
+            for (int i = 1; i < FAN_SIDE; i++) {
+                row += across[i] * fan->terms[j][i];
             }
+            light += up[j] * row;
         }
-        Scattering *result = &results[fan->members[n]];
-        for (int m = 0; m < MEDIUM_COUNT; m++) {
-            const Vec3 seen = vec3_mul(through[n], vec3_max(VEC3_OF(light[m]), vec3_splat(0.0)));
-            result->components[m] = vec3_add(result->components[m], seen);
-            result->inscatter = vec3_add(result->inscatter, seen);
-        }
-        result->error = vec3_add(result->error, vec3_mul(through[n], VEC3_OF(fan->error)));
+        light = QUAD_MAX(light, (Quad){0});
+        Estimate *result = &results[fan->members[n]];
+        *result =
+            estimate_add(*result, (Estimate){VEC3_OF(light), VEC3_OF(fan->error)}, through[n]);
     }
 }
 
-void fan_add(const Fan *fan, const Physical *physical, const Course *courses, Scattering *results)
+void fan_scatter(const Physical *physical, const PhysicalRays *rays, const Course *courses,
+                 double tolerance, Estimate *results)
 {
+    Fan fan;
+    if (!spread(&fan, physical, rays, courses, tolerance)) {
+        single_scatter(physical, courses, rays->visibility, rays->count, tolerance, results);
+        return;
+    }
+    Course cut[BATCH];
     Course heads[BATCH];
     Vec3 through[BATCH];
-    for (int i = 0; i < fan->count; i++) {
-        heads[i] = courses[fan->members[i]];
+    memcpy(cut, courses, (size_t)rays->count * sizeof *cut);
+    for (int i = 0; i < fan.count; i++) {
+        cut[fan.members[i]].length_m = fan.from_m;
+        heads[i] = cut[fan.members[i]];
         through[i] = vec3_splat(1.0);
     }
-    if (fan->count > 0 && fan->from_m > 0.0) {
-        column_transmit(physical, heads, fan->count, through);
+    single_scatter(physical, cut, rays->visibility, rays->count, tolerance, results);
+    if (fan.from_m > 0.0) {
+        column_transmit(physical, heads, fan.count, through);
     }
-    add_members(fan, through, results);
+    add_members(&fan, through, results);
 }

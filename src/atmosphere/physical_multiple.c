@@ -271,7 +271,6 @@ static double radiance_per_weight(const Sampler *sampler, double waves, int c)
 /* A path that was given up counts, in the error, as much as a sunlit white surface would. */
 static void summarise(const Sampler *sampler, double waves, Quad *mean, Quad *error)
 {
-
     for (int c = 0; c < 3; c++) {
         double sum = 0.0;
         double squares = 0.0;
@@ -303,7 +302,6 @@ void multiple_scatter(const Physical *physical, const PhysicalRays *rays, int in
     const Quad known = QUAD_OF(result->inscatter) + QUAD_OF(behind);
     Quad mean = {0};
     Quad error = {0};
-    double excess = 0.0;
     uint32_t waves = 0;
     for (uint32_t wanted = 1; waves < wanted;) {
         while (waves < wanted) {
@@ -311,7 +309,7 @@ void multiple_scatter(const Physical *physical, const PhysicalRays *rays, int in
         }
         drain(&sampler, 0);
         summarise(&sampler, waves, &mean, &error);
-        excess = 0.0;
+        double excess = 0.0;
         /* A small spread proves nothing until one lucky path would no longer matter: in a dark
          * place, all the light comes by a few. */
         double unseen = 0.0;
@@ -332,7 +330,6 @@ void multiple_scatter(const Physical *physical, const PhysicalRays *rays, int in
             wanted = (uint32_t)min2(ceil(min2(unseen, 100.0 / tolerance) / WAVE), most);
         }
     }
-    result->missed_tolerance = result->missed_tolerance || excess > 1.0;
     result->inscatter = vec3_add(result->inscatter, VEC3_OF(mean));
     result->error = (Vec3){hypot(result->error.x, error[0]), hypot(result->error.y, error[1]),
                            hypot(result->error.z, error[2])};

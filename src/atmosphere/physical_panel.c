@@ -6,8 +6,7 @@
 
 enum { GROUP = BATCH / PANEL_NODES, PAIRS = PANEL_NODES / 2, LAST = PANEL_NODES - 1 };
 
-/* The nodes of a group of panels. Media that are absent have zeros, which fixes the loops' lengths.
- */
+/* The nodes of a group of panels. Absent media have zeros, which fixes the loops' lengths. */
 typedef struct {
     Places places;
     Columns to_sun;
@@ -191,68 +190,62 @@ SIMD_INLINE void find_depths(const Physical *physical, Panel *panel, int index, 
     }
 }
 
-/* Integrates Σ strength[m]·density[m]·transmittance: into `open` as it is, and into `seen` under
- * `weights`. */
+/* Adds ∫ Σ strength[m]·density[m]·transmittance under `weights`, and counts `residual` times what
+ * the nodes' polynomial leaves out as its error. */
 SIMD_INLINE void gather(const Physical *physical, const Quad *strength, const Nodes *nodes,
-                        const Quad *transmittance, int first, const double *weights, Panel *panel,
-                        Quad *tail)
+                        const Quad *transmittance, int first, const double *weights,
+                        double residual, Panel *panel)
 {
     const double half = 0.5 * (panel->end - panel->start);
     Quad scales[MEDIUM_COUNT];
-    Quad open[MEDIUM_COUNT];
     for (int m = 0; m < MEDIUM_COUNT; m++) {
         scales[m] = strength[m] * half;
-        open[m] = (Quad){0};
     }
     Quad samples[PANEL_NODES];
-    Quad seen = {0};
+    Quad light = {0};
 #pragma GCC unroll 8
     for (int j = 0; j < PANEL_NODES; j++) {
-        const Quad weighted = transmittance[first + j] * physical->rule.weight[j];
-        Quad source = {0};
-        for (int m = 0; m < MEDIUM_COUNT; m++) {
-            const Quad part = scales[m] * nodes->places.density[m][first + j];
-            source = m == 0 ? part : source + part;
-            open[m] += part * weighted;
+        Quad source = scales[0] * nodes->places.density[0][first + j];
+        for (int m = 1; m < MEDIUM_COUNT; m++) {
+            source += scales[m] * nodes->places.density[m][first + j];
         }
         samples[j] = source * transmittance[first + j];
-        seen += samples[j] * weights[j];
+        light += samples[j] * weights[j];
     }
-    for (int m = 0; m < MEDIUM_COUNT; m++) {
-        panel->open[m] += open[m];
-    }
-    panel->seen += QUAD_MAX(seen, (Quad){0});
+    panel->light += QUAD_MAX(light, (Quad){0});
     Folded folded;
+    Quad tail;
     fold(samples, &folded);
-    find_tail(&physical->rule, &folded, tail);
+    find_tail(&physical->rule, &folded, &tail);
+    panel->error += tail * residual;
 }
 
 /* Where the nodes cannot follow the optical depth, all that is known is that scattered light is no
  * brighter than its source. */
-SIMD_INLINE void doubt(const Physical *physical, const Quad *depth, bool is_day, bool is_lit,
-                       Panel *panel)
+SIMD_INLINE void doubt(const Physical *physical, const Quad *depth, bool is_lit, Panel *panel)
 {
     for (int c = 0; c < 3; c++) {
         if ((*depth)[c] <= 12.0 && panel->depth_error[c] <= 0.02) {
             continue;
         }
-        const double share = min2((*depth)[c] + panel->depth_error[c], 1.0);
         double sun = 0.0;
-        for (int m = 0; m < physical->medium_count; m++) {
+        for (int m = 0; is_lit && m < physical->medium_count; m++) {
             sun = max2(panel->integrand->sunlit[m][c] / physical->media[m].extinction[c], sun);
         }
-        panel->seen_error[c] = share * (physical->ambient[c] + (is_lit ? sun : 0.0));
-        panel->open_error[c] = share * (physical->ambient[c] + (is_day ? sun : 0.0));
-        panel->seen[c] = min2(panel->seen[c], panel->seen_error[c]);
-        for (int m = 0; m < physical->medium_count; m++) {
-            panel->open[m][c] = min2(panel->open[m][c], panel->open_error[c]);
-        }
+        panel->error[c] =
+            min2((*depth)[c] + panel->depth_error[c], 1.0) * (physical->ambient[c] + sun);
+        panel->light[c] = min2(panel->light[c], panel->error[c]);
         panel->depth_error[c] = min2(panel->depth_error[c], 1.0);
     }
 }
 
 /* The residual of the nodes' polynomial oscillates, so it largely cancels over a whole panel, and
  * may not over a part. */
+SIMD_INLINE double residual_share(double lit)
+{
+    return min2(2.0 * lit, 4.25 - 4.0 * lit);
+}
+
 SIMD_INLINE void sum_panel(const Physical *physical, const Nodes *nodes, int index, Panel *panel)
 {
     const Integrand *integrand = panel->integrand;
@@ -260,30 +253,22 @@ SIMD_INLINE void sum_panel(const Physical *physical, const Nodes *nodes, int ind
     const double middle = 0.5 * (panel->start + panel->end);
     const bool is_day =
         physical->has_sun && !(middle > integrand->night_start && middle < integrand->night_end);
-    panel->seen = panel->seen_error = panel->open_error = (Quad){0};
-    for (int m = 0; m < MEDIUM_COUNT; m++) {
-        panel->open[m] = (Quad){0};
-    }
-    Quad tail;
-    double lit = 0.0;
-    if (is_day) {
-        double weights[PANEL_NODES];
-        lit = weigh_nodes(&physical->rule, panel, weights);
-        gather(physical, integrand->sunlit, nodes, nodes->both_ways, first, weights, panel, &tail);
-        panel->seen_error = tail * min2(2.0 * lit, 4.25 - 4.0 * lit);
-        panel->open_error = tail * 0.25;
+    panel->light = panel->error = (Quad){0};
+    double weights[PANEL_NODES];
+    const double lit = is_day ? weigh_nodes(&physical->rule, panel, weights) : 0.0;
+    if (lit > 0.0) {
+        gather(physical, integrand->sunlit, nodes, nodes->both_ways, first, weights,
+               residual_share(lit), panel);
     }
     if (physical->has_ambient) {
         Quad strength[MEDIUM_COUNT];
         for (int m = 0; m < MEDIUM_COUNT; m++) {
             strength[m] = physical->media[m].scattering * physical->ambient;
         }
-        gather(physical, strength, nodes, nodes->one_way, first, physical->rule.weight, panel,
-               &tail);
-        panel->seen_error += tail * 0.25;
-        panel->open_error += tail * 0.25;
+        gather(physical, strength, nodes, nodes->one_way, first, physical->rule.weight,
+               residual_share(1.0), panel);
     }
-    doubt(physical, &nodes->depths[index], is_day, lit > 0.0, panel);
+    doubt(physical, &nodes->depths[index], lit > 0.0, panel);
     panel->fade = nodes->fades[index];
 }
 

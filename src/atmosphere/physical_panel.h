@@ -16,15 +16,15 @@ typedef struct {
     Quad sunlit[MEDIUM_COUNT];     /* scattering × phase × irradiance */
 } Integrand;
 
-/* Light is as it arrives at the panel's start. `open` is without the scene's shadows. */
+/* Light is as it arrives at the panel's start. */
 typedef struct {
     Integrand *integrand;
     double start, end;
 
     Quad fade;     /* the transmittance across it */
     Quad front[2]; /* the extinction at the first two nodes */
-    Quad seen, open[MEDIUM_COUNT];
-    Quad seen_error, open_error, depth_error;
+    Quad light, error;
+    Quad depth_error; /* of its optical depth */
 } Panel;
 
 /* Fills in the rest of each panel from its first three members. The panels may be of many rays, and

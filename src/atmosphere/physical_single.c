@@ -23,39 +23,25 @@ typedef struct {
 /* Totals the panels. Returns the error as a share of what is allowed, and in `blame` each panel's
  * part of that. An error in a panel's optical depth scales all that lies in and behind it. */
 SIMD_CLONES static double total(const Physical *physical, Integral integral, double tolerance,
-                                Quad *blame, Scattering *result)
+                                Quad *blame, Estimate *result)
 {
-    Quad seen = {0};
-    Quad open[MEDIUM_COUNT] = {0};
-    Quad errors[MAX_PANELS][2];
+    Quad light = {0};
     for (int i = integral.count - 1; i >= 0; i--) {
         const Panel *panel = &integral.panels[i];
-        seen = panel->seen + panel->fade * seen;
-        for (int m = 0; m < MEDIUM_COUNT; m++) {
-            open[m] = panel->open[m] + panel->fade * open[m];
-        }
-        errors[i][0] = panel->seen_error + panel->depth_error * seen;
-        errors[i][1] = panel->open_error + panel->depth_error * (open[0] + open[1] + open[2]);
+        light = panel->light + panel->fade * light;
+        blame[i] = panel->error + panel->depth_error * light;
     }
     const Quad black = FLOOR * (physical->irradiance + physical->ambient) + 1e-300;
-    const Quad per_seen = 1.0 / (tolerance * (seen + black));
-    const Quad per_open = 1.0 / (tolerance * (open[0] + open[1] + open[2] + black));
+    const Quad per_allowed = 1.0 / (tolerance * (light + black));
     Quad reach = {1.0, 1.0, 1.0, 1.0};
-    Quad seen_error = {0};
-    Quad open_error = {0};
+    Quad error = {0};
     for (int i = 0; i < integral.count; i++) {
-        seen_error += reach * errors[i][0];
-        open_error += reach * errors[i][1];
-        blame[i] = QUAD_MAX(reach * errors[i][0] * per_seen, reach * errors[i][1] * per_open);
+        error += reach * blame[i];
+        blame[i] *= reach * per_allowed;
         reach *= integral.panels[i].fade;
     }
-    result->inscatter = VEC3_OF(seen);
-    result->error = VEC3_OF(seen_error + COLUMN_ERROR * seen);
-    memset(result->components, 0, sizeof result->components);
-    for (int m = 0; m < physical->medium_count; m++) {
-        result->components[physical->media[m].slot] = VEC3_OF(open[m]);
-    }
-    return max2(QUAD_LARGEST(seen_error * per_seen), QUAD_LARGEST(open_error * per_open));
+    *result = (Estimate){VEC3_OF(light), VEC3_OF(error + COLUMN_ERROR * light)};
+    return QUAD_LARGEST(error * per_allowed);
 }
 
 /* An opaque panel shows only its front, and halving would take long to find that. */
@@ -96,22 +82,16 @@ static bool split_worst(const Physical *physical, Integral *integral, const Quad
     return count > 0;
 }
 
-static void finish(const Physical *physical, Integral integral, double tolerance,
-                   Scattering *result)
+static void finish(const Physical *physical, Integral integral, double tolerance, Estimate *result)
 {
-    if (integral.count == 0) {
-        *result = (Scattering){0};
-        return;
-    }
     Quad blame[MAX_PANELS];
-    result->missed_tolerance = total(physical, integral, tolerance, blame, result) > 1.0;
-    if (!result->missed_tolerance) {
+    if (!(total(physical, integral, tolerance, blame, result) > 1.0)) {
         return;
     }
     Panel room[MAX_PANELS];
     integral.panels = memcpy(room, integral.panels, (size_t)integral.count * sizeof(Panel));
-    while (result->missed_tolerance && split_worst(physical, &integral, blame)) {
-        result->missed_tolerance = total(physical, integral, tolerance, blame, result) > 1.0;
+    while (split_worst(physical, &integral, blame) &&
+           total(physical, integral, tolerance, blame, result) > 1.0) {
     }
 }
 
@@ -142,7 +122,7 @@ static Integral begin(const Physical *physical, Integrand *integrand, Panel *pan
 }
 
 void single_scatter(const Physical *physical, const Course *courses, const Visibility *visibility,
-                    int count, double tolerance, Scattering *results)
+                    int count, double tolerance, Estimate *results)
 {
     Integrand integrands[RUN_PANELS];
     Integral integrals[RUN_PANELS];

@@ -2,9 +2,10 @@
 #define ATMOSPHERE_PHYSICAL_SINGLE_H
 
 #include "atmosphere/physical_model.h"
+#include "base/estimate.h"
 
-/* Sets each result to the first order, and not its transmittance. `visibility` may be NULL. */
+/* The first order along each course. `visibility` may be NULL. */
 void single_scatter(const Physical *physical, const Course *courses, const Visibility *visibility,
-                    int count, double tolerance, Scattering *results);
+                    int count, double tolerance, Estimate *results);
 
 #endif

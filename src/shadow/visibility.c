@@ -27,9 +27,7 @@ static double segment_integral(const Segment *segment, double end, bool is_sky)
 
 double visibility_fraction(Visibility visibility, double length, bool is_sky)
 {
-    const Segment *first = visibility.segments;
-    if (!(length > 0.0) || (visibility.count > 0 && first->start == 0.0 && first->end >= length &&
-                            first->c0 == 1.0 && segment_is_constant(first))) {
+    if (!(length > 0.0) || visibility_is_full(visibility, length)) {
         return 1.0;
     }
     double sum = 0.0;

@@ -26,6 +26,14 @@ static inline bool segment_is_constant(const Segment *segment)
     return segment->c1 == 0.0 && segment->c2 == 0.0;
 }
 
+/* Whether the ray's first `length` metres are wholly lit. */
+static inline bool visibility_is_full(Visibility visibility, double length)
+{
+    const Segment *first = visibility.segments;
+    return visibility.count > 0 && first->start == 0.0 && first->end >= length &&
+           first->c0 == 1.0 && segment_is_constant(first);
+}
+
 /* The lit fraction V of the ray's first `length` metres. On a surface that is the mean of vis. On
  * the sky it is the mean over x of vis(length·x²), which crowds near the eye. */
 double visibility_fraction(Visibility visibility, double length, bool is_sky);

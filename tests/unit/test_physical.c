@@ -477,7 +477,8 @@ static void test_the_error_estimate_covers_the_error(void **state)
         World tight = world_with(text, sun, 1e-8);
         const Scattering ours = look_among(&world, ray, length, visibility, NULL);
         const Vec3 truth = look_among(&tight, ray, length, visibility, NULL).inscatter;
-        CHECK_THAT(!ours.missed_tolerance, "%s: %d", text, i);
+        CHECK_THAT(vec3_largest(vec3_add_scaled(ours.error, ours.inscatter, -1e-3)) <= 2e-12,
+                   "%s: %d", text, i);
         CHECK(ours.inscatter.x >= 0 && ours.inscatter.y >= 0 && ours.inscatter.z >= 0);
         check_vec3(ours.inscatter, truth, 2e-12, 1e-3, text, i);
         const Vec3 off = vec3_abs(vec3_sub(ours.inscatter, truth));
@@ -530,14 +531,18 @@ static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
             visibility[i] = (Visibility){segments[i], count + 1};
         }
         Scattering ours[BATCH];
-        const PhysicalRays tile = {
-            .count = BATCH, .rays = rays, .lengths = lengths, .visibility = visibility};
+        const PhysicalRays tile = {.count = BATCH,
+                                   .rays = rays,
+                                   .lengths = lengths,
+                                   .visibility = visibility,
+                                   .wants_components = true};
         physical_scatter(world.physical, &tile, ours);
         for (int i = 0; i < BATCH; i += 7) {
             const Scattering truth = look_among(&tight, rays[i], INFINITY, &visibility[i], NULL);
             check_vec3(ours[i].inscatter, truth.inscatter, 2e-13, 1e-4, text, trial);
-            check_vec3(ours[i].components[0], truth.components[0], 1e-4 * truth.components[1].z,
-                       2e-4, text, trial);
+            for (int m = 0; m < MEDIUM_COUNT; m++) {
+                check_vec3(ours[i].components[m], truth.components[m], 2e-13, 1e-4, text, trial);
+            }
             const Scattering alone = look_among(&world, rays[i], INFINITY, &visibility[i], NULL);
             if (alone.inscatter.x != ours[i].inscatter.x) {
                 const Vec3 off = vec3_abs(vec3_sub(ours[i].inscatter, truth.inscatter));
@@ -549,6 +554,24 @@ static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
         world_release(&tight);
     }
     CHECK_THAT(int_min(shared[0], shared[1]) > TRIALS / 8, "%d and %d", shared[0], shared[1]);
+}
+
+/* Looking up from 12 scale heights, the fog's light is its optical depth over 4π. The air's is
+ * a million times that, and dims it by under 3e-5. */
+static void test_a_faint_medium_meets_the_tolerance_by_itself(void **state)
+{
+    (void)state;
+    World world = world_with("'geometry': 'flat', 'sun_attenuation': false, " AIR
+                             ", 'height': {'scattering': 0.01, 'scale_height': 2}",
+                             UP, 1e-3);
+    const Ray ray = {{0, 24, 0}, UP};
+    const Visibility shaft = {&(Segment){20, 40, 1, 0, 0}, 1};
+    const double expected = 0.01 * 2 * exp(-12.0) / (4 * PI);
+    for (int i = 0; i < 2; i++) {
+        const Scattering seen = look_among(&world, ray, INFINITY, i ? &shaft : NULL, NULL);
+        CHECK_RELATIVE(seen.components[MEDIUM_HEIGHT].x, expected, 1e-3);
+    }
+    world_release(&world);
 }
 
 static void test_a_ray_does_not_depend_on_its_batch(void **state)
@@ -614,6 +637,7 @@ int main(void)
         cmocka_unit_test(test_quadratic_visibility_weights_the_integrand),
         cmocka_unit_test(test_the_error_estimate_covers_the_error),
         cmocka_unit_test(test_sky_rays_that_share_work_keep_the_tolerance),
+        cmocka_unit_test(test_a_faint_medium_meets_the_tolerance_by_itself),
         cmocka_unit_test(test_a_ray_does_not_depend_on_its_batch),
         cmocka_unit_test(test_keys_that_would_mislead_are_refused),
     };

@@ -19,9 +19,9 @@ static Scattering slab(const char *phase, double depth, double albedo, double mu
     return seen;
 }
 
-static void check_within_noise(Scattering seen, double expected)
+static void check_within_noise(Scattering seen, double expected, double tolerance)
 {
-    CHECK(!seen.missed_tolerance);
+    CHECK(seen.error.x <= tolerance * seen.inscatter.x);
     CHECK_NEAR(seen.inscatter.x, expected, 4 * seen.error.x);
 }
 
@@ -43,7 +43,7 @@ static void test_slabs_match_disort(void **state)
     for (int i = 0; i < COUNT_OF(CASES); i++) {
         const Scattering seen = slab(CASES[i].phase, CASES[i].depth, CASES[i].albedo, CASES[i].mu0,
                                      CASES[i].mu, "'all'", 3e-3);
-        check_within_noise(seen, CASES[i].radiance / CASES[i].irradiance);
+        check_within_noise(seen, CASES[i].radiance / CASES[i].irradiance, 3e-3);
     }
 }
 
@@ -55,7 +55,7 @@ static void test_the_second_order_matches_its_closed_form(void **state)
     const double first = 0.9 * 0.6 / (4 * PI * (0.3 + 0.6));
     const double gain = 0.5 * 0.9 * (0.3 * log(1 + 1 / 0.3) + 0.6 * log(1 + 1 / 0.6));
     CHECK_RELATIVE(slab("isotropic", 50, 0.9, 0.6, 0.3, "1", 1e-3).inscatter.x, first, 1e-5);
-    check_within_noise(slab("isotropic", 50, 0.9, 0.6, 0.3, "2", 1e-3), first * (1 + gain));
+    check_within_noise(slab("isotropic", 50, 0.9, 0.6, 0.3, "2", 1e-3), first * (1 + gain), 1e-3);
 }
 
 /* A flat medium's radiance depends on optical depth alone, however that is spread over altitude and
@@ -70,7 +70,7 @@ static void test_layering_does_not_change_a_slab(void **state)
                              "'phase': 'cornette_shanks'}",
                              vec3(sqrt(1 - 0.080442 * 0.080442), 0.080442, 0), 5e-3);
     const Vec3 dir = {sqrt(1 - 0.538263 * 0.538263), -0.538263, 0};
-    check_within_noise(look(&world, vec3(0, 1e5, 0), dir, INFINITY), 8.26993e-02 / PI);
+    check_within_noise(look(&world, vec3(0, 1e5, 0), dir, INFINITY), 8.26993e-02 / PI, 5e-3);
     world_release(&world);
 }
 
@@ -82,7 +82,7 @@ static void test_the_ground_bounces_light(void **state)
     World world = world_with("'geometry': 'flat', 'top': 1, 'orders': 2, 'ground_albedo': 0.7,"
                              "'height': {'scattering': 1e-4}",
                              at_elevation(30), 2e-3);
-    check_within_noise(look(&world, vec3(0, 0, 0), UP, INFINITY), 1e-4 / (4 * PI) * 1.7);
+    check_within_noise(look(&world, vec3(0, 0, 0), UP, INFINITY), 1e-4 / (4 * PI) * 1.7, 2e-3);
     world_release(&world);
 }
 
@@ -100,7 +100,8 @@ static void test_a_small_planet_bounces_light(void **state)
         const double from_pole = asin(1.5 * sin(angle)) - angle;
         gathered += cos(from_pole) / PI * 2 * PI * sin(angle) * widest / 10000;
     }
-    check_within_noise(look(&world, vec3(0, 48, 0), UP, 4), 12e-6 / (4 * PI) * (1 + gathered));
+    check_within_noise(look(&world, vec3(0, 48, 0), UP, 4), 12e-6 / (4 * PI) * (1 + gathered),
+                       2e-3);
     world_release(&world);
 }
 
@@ -177,7 +178,6 @@ static void test_a_cap_on_paths_is_reported(void **state)
     (void)state;
     World world = world_with(EARTH ", 'orders': 'all', 'max_paths': 1000", UP, 1e-4);
     const Scattering seen = look(&world, UP, UP, INFINITY);
-    CHECK(seen.missed_tolerance);
     CHECK(seen.error.z > 1e-4 * seen.inscatter.z);
     world_release(&world);
 }
