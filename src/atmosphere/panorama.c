@@ -2,7 +2,6 @@
 
 #include "atmosphere/knots.h"
 #include "base/memory.h"
-
 #include "base/simd.h"
 
 /* A grid of rings and spokes on each side of the horizon. A ring's coordinate is the square root of

@@ -1,25 +1,9 @@
 #ifndef ATMOSPHERE_PHYSICAL_COLUMN_H
 #define ATMOSPHERE_PHYSICAL_COLUMN_H
 
-#include "atmosphere/physical_model.h"
+#include "atmosphere/physical_places.h"
 
-/* A column is the integral of a density along a line, in metres. Times a coefficient, it is an
- * optical depth. Every `count` here is a multiple of LANES, at most BATCH. */
-
-/* Points at or below the top, each with a direction. */
-typedef struct {
-    double altitude[BATCH];
-    double rise[BATCH]; /* see Course */
-    double density[MEDIUM_COUNT][BATCH];
-} Places;
-
-typedef struct {
-    double media[MEDIUM_COUNT][BATCH];
-    double ozone[BATCH]; /* zero without ozone */
-} Columns;
-
-/* Fills in the densities from the altitudes. */
-void column_densities(const Physical *physical, int count, Places *places);
+/* Columns and optical depths in either geometry. Every `count` is as in physical_places.h. */
 
 /* From each place to the top. A line that the ground blocks gets some finite value. */
 void column_to_space(const Physical *physical, int count, const Places *places, Columns *columns);

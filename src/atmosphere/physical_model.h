@@ -20,7 +20,7 @@ enum { COLUMN_NODES = 32 };
 
 /* Stands for an infinite length in metres. Products of a few stay finite. */
 #define ENDLESS 1e16
-/* A bound on the relative error of the closed forms in physical_column.c. */
+/* A bound on the relative error of the closed forms behind physical_column.h. */
 #define COLUMN_ERROR 1e-6
 /* Ozone's density is 0, 1 and 0 at these altitudes. */
 #define OZONE_BOTTOM_M 10e3

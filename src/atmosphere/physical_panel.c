@@ -281,7 +281,7 @@ SIMD_CLONES static void evaluate(const Physical *physical, Panel *const *panels,
     for (int i = 0; i < count; i++) {
         place_nodes(physical, panels[i], i * PANEL_NODES, &nodes.places);
     }
-    column_densities(physical, node_count, &nodes.places);
+    places_find_densities(physical, node_count, &nodes.places);
 #pragma omp simd
     for (int i = 0; i < node_count; i++) {
         nodes.ozone[i] = ozone_density(nodes.places.altitude[i]);

@@ -154,7 +154,7 @@ SIMD_INLINE void fly(const Physical *physical, int count, Flights *flights, Vert
     double delays[MEDIUM_COUNT][WAVE]; /* until the bound rises above the least density */
     double total[WAVE] = {0};
     double budgets[WAVE];
-    column_densities(physical, count, &flights->starts);
+    places_find_densities(physical, count, &flights->starts);
     for (int m = 0; m < physical->medium_count; m++) {
         const double most = QUAD_LARGEST(physical->media[m].extinction);
         const double falloff = physical->media[m].falloff_per_m;
@@ -268,7 +268,7 @@ SIMD_INLINE void divide_weight(const Physical *physical, int count, Flights *fli
                                const Step *step, Vertices *vertices)
 {
     double *per_bound = flights->bound;
-    column_densities(physical, count, &vertices->places);
+    places_find_densities(physical, count, &vertices->places);
 #pragma omp simd
     for (int i = 0; i < count; i++) {
         per_bound[i] = (1.0 - step->on_surface[i]) / max2(per_bound[i], 1e-200);
@@ -343,7 +343,6 @@ SIMD_CLONES static void place(const Physical *physical, Ray ray, const double *d
     for (int c = 0; c < 3; c++) {
         const double origin = vec3_at(ray.origin, c);
         const double dir = vec3_at(ray.dir, c);
-
         for (int first = 0; first < WAVE; first += count) {
             for (int i = 0; i < count; i++) {
                 paths->state[PATH_POINT + c][first + i] = origin + dir * distances[i];
@@ -353,7 +352,7 @@ SIMD_CLONES static void place(const Physical *physical, Ray ray, const double *d
         }
     }
     locate(physical, WAVE, paths, vertices);
-    column_densities(physical, WAVE, &vertices->places);
+    places_find_densities(physical, WAVE, &vertices->places);
     for (int m = 0; m < physical->medium_count; m++) {
         for (int c = 0; c < 3; c++) {
             const double scattering = physical->media[m].scattering[c];

@@ -28,8 +28,7 @@ enum {
     PATH_DIR = 3,
     PATH_WEIGHT = 6,
     PATH_ORDER = 9, /* how many times it has turned */
-
-    PATH_SHARES, /* by medium and channel: who scattered it towards the eye */
+    PATH_SHARES,    /* by medium and channel: who scattered it towards the eye */
     PATH_ROWS = PATH_SHARES + 3 * MEDIUM_COUNT,
 };
 

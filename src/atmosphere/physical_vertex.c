@@ -86,7 +86,6 @@ SIMD_CLONES static void light(const Physical *physical, const Vertices *vertices
         const double h = vertices->places.altitude[i];
         const double rise = vertices->places.rise[i];
         is_day[i] = -rise * fabs(rise) > curved * h * (diameter + h) + reach ? 0.0 : 1.0;
-
         lambert[i] = max2(dot_at(vertices->normal, i, sun), 0.0) * (1.0 / PI);
     }
     for (int m = 0; m < physical->medium_count; m++) {

@@ -18,6 +18,17 @@ enum { BATCH = 256 };
 /* For the helpers of a SIMD_CLONES function, which otherwise stay at the lowest instruction set. */
 #define SIMD_INLINE static inline __attribute__((always_inline))
 
+/* Given a NaN, both return `b`. */
+SIMD_INLINE float float_min(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+SIMD_INLINE float float_max(float a, float b)
+{
+    return a > b ? a : b;
+}
+
 /* glibc's libmvec has vector forms of these, but math.h declares them only under -ffast-math.
  * They are within 4 ulp of the scalar forms, which a loop's remainder uses: a result's last bits
  * may depend on its place in the batch, so batches must not depend on threads or regions. */

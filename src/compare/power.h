@@ -23,17 +23,6 @@ SIMD_INLINE float float_from_bits(int32_t bits)
     return x;
 }
 
-/* Given a NaN, both return `b`. */
-SIMD_INLINE float float_min(float a, float b)
-{
-    return a < b ? a : b;
-}
-
-SIMD_INLINE float float_max(float a, float b)
-{
-    return a > b ? a : b;
-}
-
 /* For x ≥ 0; 0 gives −127. With x = 2^e·m and m within √2 of 1, ln m = 2 atanh((m−1)/(m+1)). */
 SIMD_INLINE float power_log2(float x)
 {

@@ -9,11 +9,6 @@
 typedef float Four __attribute__((vector_size(16)));
 typedef int FourBits __attribute__((vector_size(16)));
 
-SIMD_INLINE float float_max(float a, float b)
-{
-    return a > b ? a : b;
-}
-
 SIMD_INLINE Four four_load(const float lanes[4])
 {
     Four four;

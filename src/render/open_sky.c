@@ -340,8 +340,7 @@ bool open_sky_build(OpenSky *sky, const Stage *stage, const Physical *physical, 
                      .tolerance = scene_tolerance(stage->scene, physical_is_sampled(physical)),
                      .site = vec3_add_scaled(middle, up, -physical_altitude(physical, middle)),
                      .up = up};
-    /* A mean averages hundreds of rays, but they must be clear enough to show where more are due.
-     */
+    /* A mean averages hundreds of rays, but each must be clear enough to guide refinement. */
     sky->noise = clamp(0.015 / sky->tolerance, 1.0, 4.0);
     return !may_see_ground(sky, &camera) || vec3_is_zero(sky->keys->ground_albedo) ||
            (tabulate_ground(sky, &camera, error) &&

@@ -25,7 +25,7 @@ static bool check_medium(const void *value, Error *error)
         {"absorption", KEY_COLOR, AT(MediumKeys, absorption), "0",                            \
          "the absorption coefficient at altitude `base`, per metre", WITHIN(0, 1e6)},         \
         {"base", KEY_NUMBER, AT(MediumKeys, base), "0",                                       \
-         "the altitude at which the coefficients hold, in metres."},                          \
+         "the altitude at which the coefficients hold, in metres"},                           \
         {"scale_height", KEY_NUMBER, AT(MediumKeys, scale_height), NULL,                      \
          "the rise over which density falls by a factor e, in metres. Absent, the medium is " \
          "uniform",                                                                           \
@@ -70,7 +70,7 @@ static const Key KEYS[] = {
     {"top", KEY_NUMBER, AT(PhysicalKeys, top), "60000",
      "the altitude above which there are no media, in metres", STATED(PhysicalKeys, top_is_stated)},
     {"ground", KEY_BOOL, AT(PhysicalKeys, ground), "true",
-     "whether there is a ground at altitude 0. Only a `flat` atmosphere can do without."},
+     "whether there is a ground at altitude 0. Only a `flat` atmosphere can do without"},
     {"ground_albedo", KEY_COLOR, AT(PhysicalKeys, ground_albedo), "0",
      "the albedo of the Lambertian ground", WITHIN(0, 1)},
     {"orders", KEY_INTEGER, AT(PhysicalKeys, orders), "1",
@@ -86,7 +86,7 @@ static const Key KEYS[] = {
      "whether the media dim sunlight on its way in. Most engines' fog does not",
      STATED(PhysicalKeys, sun_attenuation_is_stated)},
     {"ambient", KEY_COLOR, AT(PhysicalKeys, ambient), "0",
-     "a uniform radiance that the media scatter once, unshadowed, as most engines' fog does."},
+     "a uniform radiance that the media scatter once, unshadowed, as most engines' fog does"},
     {"rayleigh", KEY_OPTIONAL, AT(PhysicalKeys, media[MEDIUM_RAYLEIGH]), NULL, "air molecules",
      .table = &RAYLEIGH_TABLE},
     {"mie", KEY_OPTIONAL, AT(PhysicalKeys, media[MEDIUM_MIE]), NULL, "haze", .table = &MIE_TABLE},

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* How many intervals start at or before `t`. They tend to come in order, so it looks from the end.
- */
+/* How many intervals start at or before `t`. New ones tend to lie near the end. */
 static size_t count_started(const Darkness *darkness, double t)
 {
     size_t count = darkness->count;

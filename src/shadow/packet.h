@@ -1,0 +1,47 @@
+#ifndef SHADOW_PACKET_H
+#define SHADOW_PACKET_H
+
+#include "shadow/casters.h"
+#include "shadow/darkness.h"
+
+/* A ray and the sun's direction span a plane. In it, a is the distance across the light from the
+ * ray's origin and z the depth below that origin, so the ray is (a, z) = t·(across, down). A packet
+ * holds a ray in each vector lane, with the darkness found on it so far. */
+
+enum { PACKET_LANES = 16 };
+
+/* Stands in for 0 when a ray runs along the light. */
+#define LEAST_ACROSS 1e-14
+
+/* Zero is empty. Release it with packet_release(). */
+typedef struct {
+    /* In light space: the origin, the unit direction across the light, and the rates of a and z. */
+    double x[PACKET_LANES], y[PACKET_LANES], z[PACKET_LANES], ex[PACKET_LANES], ey[PACKET_LANES];
+    double across[PACKET_LANES], per_across[PACKET_LANES], down[PACKET_LANES], length[PACKET_LANES];
+    /* The dark interval that is growing. It has yet to be added to `darkness`. */
+    double open_start[PACKET_LANES], open_end[PACKET_LANES];
+    /* The same in floats, with a in place of t, for culling. */
+    struct {
+        float x[PACKET_LANES], y[PACKET_LANES], z[PACKET_LANES], ex[PACKET_LANES], ey[PACKET_LANES];
+        float per_x[PACKET_LANES], per_y[PACKET_LANES], slack[PACKET_LANES];
+        float slope[PACKET_LANES], reach[PACKET_LANES], open_start[PACKET_LANES],
+            open_end[PACKET_LANES];
+    } rough;
+    Darkness darkness[PACKET_LANES];
+    const Ray *rays;
+    int count;
+} Packet;
+
+/* Takes 1 to PACKET_LANES rays, which must stay where they are until packet_finish(). */
+void packet_load(Packet *packet, const Casters *casters, const Ray *rays, const double *lengths,
+                 int count);
+
+/* Adds as much of [start, end] as lies on ray `i` to its darkness. */
+void packet_darken(Packet *packet, int i, double start, double end);
+
+/* Adds what is left lit of each ray to the trail. */
+void packet_finish(Packet *packet, const Casters *casters, Trail *trail, Visibility *results);
+
+void packet_release(Packet *packet);
+
+#endif

@@ -1,0 +1,205 @@
+#include "shadow/umbra.h"
+
+#include "base/simd.h"
+
+/* Where a triangle's edge crosses the plane, and how far that is from the edge's first corner. */
+typedef struct {
+    double a, z, share;
+} Crossing;
+
+/* A vertex in the plane's frame; `side` is its distance from the plane. */
+typedef struct {
+    double side, a, z;
+} Corner;
+
+SIMD_INLINE Corner corner_of(const Packet *packet, int i, Vec3 vertex)
+{
+    const double x = vertex.x - packet->x[i];
+    const double y = vertex.y - packet->y[i];
+    return (Corner){y * packet->ex[i] - x * packet->ey[i], x * packet->ex[i] + y * packet->ey[i],
+                    vertex.z - packet->z[i]};
+}
+
+SIMD_INLINE Corner choose(bool is_first, Corner p, Corner q)
+{
+    return (Corner){is_first ? p.side : q.side, is_first ? p.a : q.a, is_first ? p.z : q.z};
+}
+
+/* Swapping p and q negates both parts of each quotient, so neighbours agree to the bit. */
+SIMD_INLINE Crossing cross_edge(Corner p, Corner q)
+{
+    const double scale = 1.0 / (p.side - q.side);
+    return (Crossing){(p.side * q.a - q.side * p.a) * scale, (p.side * q.z - q.side * p.z) * scale,
+                      p.side * scale};
+}
+
+/* With h = down·a − across·z, a point is on the sun's side of the ray where h > 0, and then shades
+ * t = a/across. Where h changes sign the ray itself meets the cut. Nothing shaded is [∞, −∞]. */
+SIMD_INLINE Interval shade_of(const Packet *packet, int i, Crossing p, Crossing q)
+{
+    const double h_p = packet->down[i] * p.a - packet->across[i] * p.z;
+    const double h_q = packet->down[i] * q.a - packet->across[i] * q.z;
+    const double meeting = (q.a * p.z - p.a * q.z) / (h_q - h_p);
+    const double per_across = packet->per_across[i];
+    const double t_p = h_p > 0.0 ? p.a * per_across : meeting;
+    const double t_q = h_q > 0.0 ? q.a * per_across : meeting;
+    const double start = max2(min2(t_p, t_q), 0.0);
+    const double end = min2(max2(t_p, t_q), packet->length[i]);
+    const bool is_dark = (max2(h_p, h_q) > 0.0) & (start < end);
+    return (Interval){is_dark ? start : INFINITY, is_dark ? end : -INFINITY};
+}
+
+/* Of the three edges, the two that cross: (0, 1) or else (2, 1), and (0, 2) or else (1, 2). */
+SIMD_INLINE Interval cut_triangle(const Packet *packet, int i, const Vec3 vertices[3],
+                                  Crossing ends[2], int firsts[2])
+{
+    const Corner c0 = corner_of(packet, i, vertices[0]);
+    const Corner c1 = corner_of(packet, i, vertices[1]);
+    const Corner c2 = corner_of(packet, i, vertices[2]);
+    const bool cuts_01 = (c0.side > 0.0) != (c1.side > 0.0);
+    const bool cuts_02 = (c0.side > 0.0) != (c2.side > 0.0);
+    ends[0] = cross_edge(choose(cuts_01, c0, c2), c1);
+    ends[1] = cross_edge(choose(cuts_02, c0, c1), c2);
+    firsts[0] = cuts_01 ? 0 : 2;
+    firsts[1] = cuts_02 ? 0 : 1;
+    const Interval dark = shade_of(packet, i, ends[0], ends[1]);
+    const bool is_cut = cuts_01 | cuts_02;
+    return (Interval){is_cut ? dark.start : INFINITY, is_cut ? dark.end : -INFINITY};
+}
+
+SIMD_CLONES static void add_opaque(Packet *packet, const Vec3 vertices[3])
+{
+    double starts[PACKET_LANES];
+    double ends[PACKET_LANES];
+    int64_t apart = 0;
+    for (int i = 0; i < PACKET_LANES; i++) {
+        Crossing cut[2];
+        int firsts[2];
+        const Interval dark = cut_triangle(packet, i, vertices, cut, firsts);
+        const double open_start = packet->open_start[i];
+        const double open_end = packet->open_end[i];
+        const bool joins =
+            ((dark.start <= open_end) & (dark.end >= open_start)) | (open_start > open_end);
+        packet->open_start[i] = joins ? min2(open_start, dark.start) : open_start;
+        packet->open_end[i] = joins ? max2(open_end, dark.end) : open_end;
+        starts[i] = joins ? INFINITY : dark.start;
+        ends[i] = dark.end;
+        apart |= starts[i] < INFINITY ? -1 : 0;
+    }
+    for (int i = 0; apart && i < PACKET_LANES; i++) {
+        if (starts[i] < INFINITY) {
+            packet_darken(packet, i, starts[i], ends[i]);
+        }
+    }
+}
+
+void umbra_add_triangle(Packet *packet, const Vec3 vertices[3])
+{
+    add_opaque(packet, vertices);
+}
+
+typedef struct {
+    Packet *packet;
+    int lane;
+    Crossing ends[2];
+} MaskedCut;
+
+static Crossing along_cut(const MaskedCut *cut, double share)
+{
+    const Crossing *ends = cut->ends;
+    return share == 1.0 ? ends[1]
+                        : (Crossing){mix(ends[0].a, ends[1].a, share),
+                                     mix(ends[0].z, ends[1].z, share), 0.0};
+}
+
+static inline Uv uv_mix(Uv a, Uv b, double share)
+{
+    return (Uv){mix(a.u, b.u, share), mix(a.v, b.v, share)};
+}
+
+static void add_stretch(void *context, double from, double to)
+{
+    const MaskedCut *cut = context;
+    const Interval dark =
+        shade_of(cut->packet, cut->lane, along_cut(cut, from), along_cut(cut, to));
+    packet_darken(cut->packet, cut->lane, dark.start, dark.end);
+}
+
+/* Reads the mask only over the stretches of `dark` that are not known to be dark already. */
+static void add_masked_cut(MaskedCut *cut, const Mask *mask, const Uv uvs[2], Interval dark)
+{
+    const Packet *packet = cut->packet;
+    const double across = packet->across[cut->lane];
+    const double first = cut->ends[0].a;
+    const double span = cut->ends[1].a - first;
+    /* A cut along the light, or a ray along it, has one a for all its length. */
+    if (!(fabs(span) > 1e-6 * fabs(first)) || across < 1e-6) {
+        mask_stretches(mask, uvs[0], uvs[1], 0.0, 1.0, add_stretch, cut);
+        return;
+    }
+    while (dark.start < dark.end) {
+        const Interval gap = darkness_first_gap(&packet->darkness[cut->lane], dark.start, dark.end);
+        if (gap.start < gap.end) {
+            const double from = (gap.start * across - first) / span;
+            const double to = (gap.end * across - first) / span;
+            mask_stretches(mask, uvs[0], uvs[1], max2(min2(from, to) - 1e-8, 0.0),
+                           min2(max2(from, to) + 1e-8, 1.0), add_stretch, cut);
+        }
+        dark.start = max2(gap.start, gap.end);
+    }
+}
+
+void umbra_add_masked(Packet *packet, const Part *part, const Mask *mask, size_t triangle,
+                      const Vec3 vertices[3])
+{
+    const Material *material = part->material;
+    const Uv corners[3] = {material_uv(material, part_uv(part, triangle, 0.0, 0.0)),
+                           material_uv(material, part_uv(part, triangle, 1.0, 0.0)),
+                           material_uv(material, part_uv(part, triangle, 0.0, 1.0))};
+    for (int i = 0; i < packet->count; i++) {
+        MaskedCut cut = {.packet = packet, .lane = i};
+        int firsts[2];
+        const Interval dark = cut_triangle(packet, i, vertices, cut.ends, firsts);
+        if (!(dark.start < dark.end)) {
+            continue;
+        }
+        const Uv uvs[2] = {uv_mix(corners[firsts[0]], corners[1], cut.ends[0].share),
+                           uv_mix(corners[firsts[1]], corners[2], cut.ends[1].share)};
+        add_masked_cut(&cut, mask, uvs, dark);
+    }
+}
+
+/* In the sphere's own space its shadow is the unit cylinder behind its centre, and the sphere. */
+void umbra_add_sphere(Packet *packet, const Part *part, Vec3 world_sun)
+{
+    const Vec3 sun = vec3_normalize(mat4_direction(&part->piece_from_world, world_sun));
+    for (int i = 0; i < packet->count; i++) {
+        const Ray ray = packet->rays[i];
+        const Vec3 origin = mat4_point(&part->piece_from_world, ray.origin);
+        const Vec3 rate = mat4_direction(&part->piece_from_world, ray.dir);
+        const double height = vec3_dot(origin, sun);
+        const double climb = vec3_dot(rate, sun);
+        const Vec3 offset = vec3_add_scaled(origin, sun, -height);
+        const Vec3 drift = vec3_add_scaled(rate, sun, -climb);
+        const double speed = vec3_length(drift);
+        Interval dark = {-INFINITY, INFINITY};
+        const bool is_parallel = speed <= LEAST_ACROSS * fabs(climb);
+        if (is_parallel ? vec3_length(offset) > 1.0
+                        : !ray_sphere((Ray){offset, vec3_scale(drift, 1.0 / speed)},
+                                      vec3_splat(0.0), 1.0, &dark.start, &dark.end)) {
+            continue;
+        }
+        dark = (Interval){dark.start / speed, dark.end / speed};
+        if (climb > 0.0) {
+            dark.end = min2(dark.end, -height / climb);
+        } else if (climb < 0.0) {
+            dark.start = max2(dark.start, -height / climb);
+        }
+        if (climb != 0.0 || height <= 0.0) {
+            packet_darken(packet, i, dark.start, dark.end);
+        }
+        if (part_sphere_chord(part, ray.origin, ray.dir, &dark.start, &dark.end)) {
+            packet_darken(packet, i, dark.start, dark.end);
+        }
+    }
+}

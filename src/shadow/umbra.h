@@ -1,0 +1,15 @@
+#ifndef SHADOW_UMBRA_H
+#define SHADOW_UMBRA_H
+
+#include "shadow/packet.h"
+
+/* Each adds the shadow of one primitive to the darkness of a packet's rays. A triangle cuts a ray's
+ * plane in a segment, and what lies of that on the sun's side darkens one interval. `vertices` are
+ * in light space. */
+
+void umbra_add_triangle(Packet *packet, const Vec3 vertices[3]);
+void umbra_add_masked(Packet *packet, const Part *part, const Mask *mask, size_t triangle,
+                      const Vec3 vertices[3]);
+void umbra_add_sphere(Packet *packet, const Part *part, Vec3 world_sun);
+
+#endif
