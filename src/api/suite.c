@@ -182,10 +182,16 @@ static bool settle_layers(Loader *loader, SuiteCase *item, bool in_folder)
     if (!layers) {
         return false;
     }
-    layers[0] = (SuiteLayer){.name = PAIR_PICTURE, .limits.numbers = diff_no_limits()};
-    int count = 1;
+    int picture = -1, count = 0;
     for (int i = 0; i < item->layers.count; i++) {
-        layers[strcmp(given[i].name, PAIR_PICTURE) == 0 ? 0 : count++] = given[i];
+        picture = strcmp(given[i].name, PAIR_PICTURE) == 0 ? i : picture;
+    }
+    if (picture < 0) {
+        picture = count++;
+        layers[picture] = (SuiteLayer){.name = PAIR_PICTURE, .limits.numbers = diff_no_limits()};
+    }
+    for (int i = 0; i < item->layers.count; i++) {
+        layers[count++] = given[i];
     }
     item->layers = (List){layers, count};
     item->rendered_layers = "error";
@@ -194,7 +200,7 @@ static bool settle_layers(Loader *loader, SuiteCase *item, bool in_folder)
             return false;
         }
     }
-    item->image = item->image ? item->image : layers[0].image;
+    item->image = item->image ? item->image : layers[picture].image;
     for (int i = 0; i < count; i++) {
         if (layers[i].image && !item->image) {
             return error_set(loader->error, "layer %s has an image, so the case needs one",

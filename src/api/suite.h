@@ -30,7 +30,7 @@ typedef struct {
     const char *name, *scene, *reference, *image, *reason;
     SuiteOptions options;
     SuiteLimits limits;
-    List layers; /* of SuiteLayer, the picture first */
+    List layers; /* of SuiteLayer, as listed; the picture is first if it is not listed */
     const char **settings;
     int setting_count;
     const char *rendered_layers;

@@ -124,7 +124,8 @@ static bool choose_test(Pair *pair, const Image *test, const char *layer, bool m
     for (int c = 0; c < pair->count; c++) {
         chosen[c] = image_channel(test, pair->names[c]);
         if (!chosen[c]) {
-            return error_set(error, "it has no channel \"%s\"", pair->names[c]);
+            return error_set(error, "it has no channel \"%s\" to compare as %s", pair->names[c],
+                             layer);
         }
     }
     return true;

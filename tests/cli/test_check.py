@@ -130,7 +130,7 @@ class Check(DiffCase):
         self.check("--update")
         true = Picture(self.stored())
         self.save("engine/a.exr", np.dstack([true["rgb"], 1.2 * true["Z"]]), names="RGBZ")
-        self.assertIn("shadow.Y", self.check("--images", "engine", status=2)[0]["error"])
+        self.assertIn('no channel "shadow.Y" to compare as shadow', self.check("--images", "engine", status=2)[0]["error"])
         self.save("engine/a.shadow.png", 1 - true["shadow"], "uint8")
         results = self.check("--images", "engine", status=1)[0]["layers"]
         self.assertEqual([(r["layer"], r["passed"], r["limits"]["rel"], r["limits"]["abs"]) for r in results],
@@ -140,6 +140,14 @@ class Check(DiffCase):
         self.assertNotIn("coarse", summary)
         self.save("engine/a.shadow.png", true["shadow"], "uint16")
         self.assertNotIn("note", self.refcast("check", "suite.json", "--images", "engine").stdout)
+
+    def test_layers_are_reported_in_the_order_of_the_suite(self):
+        self.suite({"layers": {"depth": {}, "rgb": {"image": "engine/a.exr"}, "shadow": {}}})
+        self.render(SCENE, "--set", "sky.color=2", layers="depth,shadow")
+        (self.folder / "out.exr").rename(self.folder / "engine/a.exr")
+        self.check("--update", status=1)
+        self.assertEqual([(r["layer"], r["passed"]) for r in self.check(status=1)[0]["layers"]],
+                         [("depth", True), ("rgb", False), ("shadow", True)])
 
     def test_options_are_those_of_render(self):
         self.suite({"options": {"size": [20, 10], "set": {"sky.color": 2}}},

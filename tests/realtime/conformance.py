@@ -47,13 +47,12 @@ def failures(images: Path, suite: Path = SUITE) -> dict[str, list[str]]:
                             capture_output=True, text=True)
     if result.returncode not in (0, 1):
         raise RuntimeError(result.stdout + result.stderr)
-    failed = {(case["name"], layer["layer"]) for case in json.loads(result.stdout)["cases"]
-              for layer in case["layers"] if not layer["passed"]}
+    found = {case["name"]: [layer["layer"] for layer in case["layers"] if not layer["passed"]]
+             for case in json.loads(result.stdout)["cases"]}
+    failed = {name: layers for name, layers in found.items() if layers}
     if result.returncode != bool(failed):
         raise RuntimeError(f"the exit status {result.returncode} belies the failures {failed}")
-    found = {case["name"]: [layer for layer in case["layers"] if (case["name"], layer) in failed]
-             for case in cases()}
-    return {name: layers for name, layers in found.items() if layers}
+    return failed
 
 
 def margins(images: Path, folder: Path) -> dict[str, int]:
