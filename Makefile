@@ -34,7 +34,7 @@ include src/setup.mk
 .PHONY: help clean
 
 help: ## list the targets
-	@sed -nE 's/^([a-z-]+):.*## (.*)/  make \1\t\2/p' src/setup.mk $(PARTS) Makefile | expand -t 22
+	@sed -nE 's/^([a-z-]+):.*## (.*)/  make \1\t\2/p' src/setup.mk $(PARTS) Makefile | expand -t 25
 
 clean: ## remove everything built
 	rm -rf $(BUILD)

@@ -171,6 +171,14 @@ static void print_range(FILE *out, const Key *key)
     }
 }
 
+static void print_names(FILE *out, const char *label, const char *names)
+{
+    char name[64];
+    for (int i = 0; names && names_get(names, i, name, sizeof name); i++) {
+        fprintf(out, "%s`%s`", i ? ", " : label, name);
+    }
+}
+
 static void print_row(Page *page, const char *path, const Row *row)
 {
     const Key *key = row->key;
@@ -190,13 +198,26 @@ static void print_row(Page *page, const char *path, const Row *row)
         fprintf(page->out, ", or 1 with `%s`", key->scales);
     }
     fprintf(page->out, " | %s", key->help);
-    if (row->only) {
-        fprintf(page->out, ". For: %s", row->only);
-    }
-    if (key->excludes) {
-        fprintf(page->out, ". Not with: %s", key->excludes);
-    }
+    print_names(page->out, ". Only for ", row->only);
+    print_names(page->out, ". Not with ", key->excludes);
     fputs(" |\n", page->out);
+}
+
+/* Prints a table, and then the tables that it is the first to name. */
+static void print_section(Page *page, int index)
+{
+    const char *path = page->sections[index].path;
+    Row rows[TABLE_MAX_ROWS];
+    const int count = table_rows(page->sections[index].table, rows);
+    fprintf(page->out, "\n## %s\n\n| key | takes | default | meaning |\n|---|---|---|---|\n",
+            path[0] ? path : "Top level");
+    const int first = page->count;
+    for (int r = 0; r < count; r++) {
+        print_row(page, path, &rows[r]);
+    }
+    for (int i = first, end = page->count; i < end; i++) {
+        print_section(page, i);
+    }
 }
 
 char *schema_markdown(const Table *table, Error *error)
@@ -204,15 +225,8 @@ char *schema_markdown(const Table *table, Error *error)
     char *text = NULL;
     size_t size = 0;
     Page page = {.out = open_memstream(&text, &size), .sections = {{table, ""}}, .count = 1};
-    for (int i = 0; page.out && i < page.count; i++) {
-        const char *path = page.sections[i].path;
-        Row rows[TABLE_MAX_ROWS];
-        const int count = table_rows(page.sections[i].table, rows);
-        fprintf(page.out, "\n## %s\n\n| key | takes | default | meaning |\n|---|---|---|---|\n",
-                path[0] ? path : "Top level");
-        for (int r = 0; r < count; r++) {
-            print_row(&page, path, &rows[r]);
-        }
+    if (page.out) {
+        print_section(&page, 0);
     }
     if (!page.out || fclose(page.out) != 0) {
         free(text);
