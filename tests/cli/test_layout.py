@@ -19,6 +19,15 @@ def may_include(folder, name):
     return target == folder or RANKS[target] < RANKS[folder]
 
 
+def leads_somewhere(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+    return anchor in (re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)
+
+
 class Layout(unittest.TestCase):
     def test_the_rule_itself(self):
         self.assertTrue(may_include("render", "probe/field.h"))
@@ -39,9 +48,11 @@ class Layout(unittest.TestCase):
         self.assertEqual(included, sorted(path.name for path in ROOT.glob("src/refcast/*.h")))
 
     def test_links_in_the_manual_lead_somewhere(self):
+        for link in ("absent.md", "#absent", "docs/gating.md#absent"):
+            self.assertFalse(leads_somewhere(ROOT / "README.md", link))
         broken = [(page.name, link) for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-                  for link in re.findall(r"\]\((?!http)([^)#\s]+)", page.read_text())
-                  if not (page.parent / link).exists()]
+                  for link in re.findall(r"\]\((?!http)([^)\s]+)", page.read_text())
+                  if not leads_somewhere(page, link)]
         self.assertEqual(broken, [])
 
 
