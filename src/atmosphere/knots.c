@@ -68,7 +68,13 @@ Stencil knots_stencil(const Knots *knots, double at)
                      knots->knots[index].error};
 }
 
-/* Of the intervals still to check, one never measured, or else that whose parent was worst. */
+/* Width counts, or a kink would take every knot that there is room for. */
+static double doubt(const Knot *knot)
+{
+    return knot->error * (knot[1].at - knot[0].at);
+}
+
+/* Of the intervals still to check, one never measured, or else the most in doubt. */
 static Knot *most_doubtful(Knots *knots)
 {
     Knot *worst = NULL;
@@ -76,7 +82,7 @@ static Knot *most_doubtful(Knots *knots)
         if (!knot->is_checked && knot->error == 0.0) {
             return knot;
         }
-        worst = !knot->is_checked && (!worst || knot->error > worst->error) ? knot : worst;
+        worst = !knot->is_checked && (!worst || doubt(knot) > doubt(worst)) ? knot : worst;
     }
     return worst;
 }

@@ -20,6 +20,8 @@ struct Panorama {
     Knots rings[SIDES], spokes;
     Vec3 dim;                               /* errors are relative to the radiance plus this */
     double ray_count, value_sum, error_sum; /* over the rays */
+    /* By slot, how much of a spoke's worst error would show in a mean along it. */
+    double spoke_shares[MAX_SPOKES];
     Vec3 values[SIDES][KNOTS_MAX][MAX_SPOKES];
 };
 
@@ -29,6 +31,7 @@ typedef struct {
     Ray rays[BATCH];
     Vec3 *places[BATCH];
     Vec3 guesses[BATCH];
+    Vec3 misses[BATCH]; /* of the guesses, beyond what noise explains */
 } Line;
 
 static double zenith_angle(const Panorama *panorama, int side, double ring)
@@ -63,8 +66,14 @@ static void add_node(Panorama *panorama, int side, const Knot *ring, const Knot 
     }
 }
 
-/* Fills a line, and returns the worst error of its guesses that noise does not explain. */
-static double trace(Panorama *panorama, const Line *line)
+static double relative(const Panorama *panorama, Vec3 miss, Vec3 value)
+{
+    const Vec3 size = vec3_add(value, panorama->dim);
+    return vec3_largest((Vec3){miss.x / size.x, miss.y / size.y, miss.z / size.z});
+}
+
+/* Fills a line, and returns the worst of its misses as a relative error. */
+static double trace(Panorama *panorama, Line *line)
 {
     const RadianceSource *source = &panorama->options.source;
     Vec3 values[BATCH];
@@ -85,10 +94,8 @@ static double trace(Panorama *panorama, const Line *line)
         panorama->error_sum += vec3_largest(errors[i]);
         const Vec3 off = vec3_add_scaled(vec3_abs(vec3_sub(values[i], line->guesses[i])), errors[i],
                                          panorama->options.is_noisy ? -4.0 : 0.0);
-        for (int c = 0; c < 3; c++) {
-            worst =
-                max2(vec3_at(off, c) / (vec3_at(values[i], c) + vec3_at(panorama->dim, c)), worst);
-        }
+        line->misses[i] = vec3_max(off, vec3_splat(0.0));
+        worst = max2(relative(panorama, line->misses[i], values[i]), worst);
     }
     return worst;
 }
@@ -112,6 +119,31 @@ static double check_ring(void *context, double at, int slot, const Stencil *sten
     return trace(panorama, &line);
 }
 
+/* The relative error of the mean along a spoke, by solid angle, on the worse side. */
+static double mean_miss(const Panorama *panorama, const Line *line)
+{
+    double worst = 0.0;
+    for (int side = 0, first = 0; side < panorama->sides; first += panorama->rings[side++].count) {
+        const Knots *rings = &panorama->rings[side];
+        Vec3 miss = vec3_splat(0.0);
+        Vec3 value = vec3_splat(0.0);
+        double total = 0.0;
+        for (int i = 0; i < rings->count; i++) {
+            const double before = rings->knots[int_max(i - 1, 0)].at;
+            const double after = rings->knots[int_min(i + 1, rings->count - 1)].at;
+            const double weight = fabs(cos(zenith_angle(panorama, side, before)) -
+                                       cos(zenith_angle(panorama, side, after)));
+            miss = vec3_add_scaled(miss, line->misses[first + i], weight);
+            value = vec3_add_scaled(value, *line->places[first + i], weight);
+            total += weight;
+        }
+        worst =
+            max2(relative(panorama, vec3_scale(miss, 1.0 / total), vec3_scale(value, 1.0 / total)),
+                 worst);
+    }
+    return worst;
+}
+
 static double check_spoke(void *context, double at, int slot, const Stencil *stencil)
 {
     Panorama *panorama = context;
@@ -124,7 +156,9 @@ static double check_spoke(void *context, double at, int slot, const Stencil *ste
                      panorama->values[side][ring->slot], 1, &line);
         }
     }
-    return trace(panorama, &line);
+    const double worst = trace(panorama, &line);
+    panorama->spoke_shares[slot] = worst > 0.0 ? mean_miss(panorama, &line) / worst : 0.0;
+    return worst;
 }
 
 /* A ring passes through the sun and another through the point opposite, so that no narrow lobe of a
@@ -135,6 +169,7 @@ static void lay_out(Panorama *panorama)
     const double sun_angle = acos(clamp(vec3_dot(options->sun, options->up), -1.0, 1.0));
     for (int i = 0; i <= 4; i++) {
         knots_add(&panorama->spokes, PI * (i * i + 2.0 * i) / 24.0, 0.0);
+        panorama->spoke_shares[i] = 1.0;
     }
     Vec3 sum = vec3_splat(0.0);
     int count = 0;
@@ -185,11 +220,13 @@ Panorama *panorama_create(const PanoramaOptions *options, Error *error)
     return panorama;
 }
 
-static double mean_error(const Knots *knots)
+/* With `shares`, each interval's error is scaled by that of the knot whose check made it. */
+static double mean_error(const Knots *knots, const double *shares)
 {
     double sum = 0.0;
-    for (int i = 0; i + 1 < knots->count; i++) {
-        sum += knots->knots[i].error * (knots->knots[i + 1].at - knots->knots[i].at);
+    for (const Knot *knot = knots->knots; knot < knots->knots + knots->count - 1; knot++) {
+        const double share = shares ? shares[int_max(knot[0].slot, knot[1].slot)] : 1.0;
+        sum += share * knot->error * (knot[1].at - knot[0].at);
     }
     return sum / knots->knots[knots->count - 1].at;
 }
@@ -200,14 +237,25 @@ double panorama_noise(const Panorama *panorama)
 }
 
 /* The rays are unevenly spread and a lobe sees half of them, so it averages about a sixth. */
-double panorama_error(const Panorama *panorama)
+static double error_with(const Panorama *panorama, const double *spoke_shares)
 {
     double rings = 0.0;
     for (int side = 0; side < panorama->sides; side++) {
-        rings = max2(rings, mean_error(&panorama->rings[side]));
+        rings = max2(rings, mean_error(&panorama->rings[side], NULL));
     }
     const double left = panorama->options.is_noisy ? sqrt(6.0 / panorama->ray_count) : 1.0;
-    return rings + mean_error(&panorama->spokes) + left * panorama_noise(panorama);
+    return rings + mean_error(&panorama->spokes, spoke_shares) + left * panorama_noise(panorama);
+}
+
+double panorama_error(const Panorama *panorama)
+{
+    return error_with(panorama, NULL);
+}
+
+/* At dusk the planet's shadow has an edge that crosses every spoke, but each in one place only. */
+double panorama_cosine_error(const Panorama *panorama)
+{
+    return error_with(panorama, panorama->spoke_shares);
 }
 
 SIMD_CLONES static void find_angles(const Panorama *panorama, const Vec3 *dirs, int count,

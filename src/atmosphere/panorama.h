@@ -21,8 +21,9 @@ typedef struct {
 /* Call it outside parallel regions. Release the result with free(). */
 Panorama *panorama_create(const PanoramaOptions *options, Error *error);
 
-/* The relative error of a mean over a wide lobe. */
+/* The relative error of a mean over a blurred reflection's lobe, and over a cosine lobe. */
 double panorama_error(const Panorama *panorama);
+double panorama_cosine_error(const Panorama *panorama);
 
 /* The typical relative error of one of its rays. */
 double panorama_noise(const Panorama *panorama);

@@ -211,7 +211,8 @@ static double check_angle(void *context, double angle, int slot, const Stencil *
     }
     Gathering gathering = {panorama, options.up, vec3_splat(0.0)};
     panorama_visit(panorama, PI, gather, &gathering);
-    const Estimate mean = {gathering.sum, vec3_scale(gathering.sum, panorama_error(panorama))};
+    const Estimate mean = {gathering.sum,
+                           vec3_scale(gathering.sum, panorama_cosine_error(panorama))};
     free(panorama);
     sky->means[slot] = mean;
     Estimate off = mean;

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* The share of the tolerance for the tiles, with the errors of what they tabulate. */
-#define ATLAS_SHARE 0.55
-
 /* The solid angle of a unit square of texels at a direction in the map's own axes. */
 static double texel_solid_angle(const Envmap *map, Vec3 dir)
 {
@@ -100,7 +97,7 @@ static void add_ring(void *context, const Vec3 *dirs, const double *solid_angles
 }
 
 bool sky_means_build(SkyMeans *means, const OpenSky *sky, const FluxGrid *image,
-                     const Panorama *panorama, Vec3 eye, Error *error)
+                     const Panorama *panorama, Vec3 eye, double tolerance, Error *error)
 {
     means->grid = flux_grid_create(sky->up, sky->tolerance, INFINITY, error);
     if (!means->grid) {
@@ -112,14 +109,13 @@ bool sky_means_build(SkyMeans *means, const OpenSky *sky, const FluxGrid *image,
     }
     panorama_visit(panorama, flux_grid_step_rad(means->grid), add_ring, &filling);
     flux_grid_finish(means->grid);
-    means->relative_error = panorama_error(panorama) + flux_grid_error(means->grid);
+    means->relative_error = panorama_cosine_error(panorama) + flux_grid_error(means->grid);
     const double typical = vec3_largest(flux_grid_mean_of_rings(means->grid, sky->up));
     means->atlas = atlas_create(&(AtlasOptions){
         .faces = 6,
         .first_depth = 1,
         .last_depth = 6,
-        .tolerance =
-            max2(ATLAS_SHARE * sky->tolerance - means->relative_error, 0.5 * means->relative_error),
+        .tolerance = max2(tolerance - means->relative_error, 0.5 * means->relative_error),
         .floor = min2(ESTIMATE_FLOOR, 0.01 * typical) + 1e-30,
     });
     return means->atlas || error_set(error, "out of memory for the sky's light");

@@ -16,9 +16,10 @@ typedef struct {
  * free(). */
 FluxGrid *sky_means_gather_image(const OpenSky *sky, Vec3 typical, Error *error);
 
-/* `image` is NULL for a plain colour. Release the result even after a failure. */
+/* `image` is NULL for a plain colour. `tolerance` covers the panorama's error too. Release the
+ * result even after a failure. */
 bool sky_means_build(SkyMeans *means, const OpenSky *sky, const FluxGrid *image,
-                     const Panorama *panorama, Vec3 eye, Error *error);
+                     const Panorama *panorama, Vec3 eye, double tolerance, Error *error);
 void sky_means_release(SkyMeans *means);
 
 /* Any thread may call it. Fails only for want of memory. */

@@ -220,7 +220,7 @@ static const Field *drawn_field(const Level *level)
     return drawn->field ? drawn->field : level->field;
 }
 
-static bool furnish(Level *level, const FluxGrid *image, Error *error)
+static bool furnish(Level *level, const FluxGrid *image, double tolerance, Error *error)
 {
     const OpenSky *sky = &level->owner->sky;
     FieldOptions options = options_for(level);
@@ -229,8 +229,24 @@ static bool furnish(Level *level, const FluxGrid *image, Error *error)
     options.ray_side = open_sky_ray_side(sky);
     options.backdrop = sky->stage->sky;
     level->field = field_create(&options, error);
-    return level->field &&
-           sky_means_build(&level->means, sky, image, level->panorama, level->eye, error);
+    return level->field && sky_means_build(&level->means, sky, image, level->panorama, level->eye,
+                                           tolerance, error);
+}
+
+/* Unevenly spaced levels blend with large weights of both signs, which magnify their errors. */
+static double means_tolerance(const Skylight *skylight)
+{
+    const Knots *heights = &skylight->heights;
+    double share = FIELD_SHARE;
+    for (const Knot *knot = heights->knots; knot < heights->knots + heights->count - 1; knot++) {
+        const Stencil stencil = knots_stencil(heights, 0.5 * (knot[0].at + knot[1].at));
+        double gain = 0.0;
+        for (int i = 0; i < stencil.count; i++) {
+            gain += fabs(stencil.weights[i]);
+        }
+        share = min2((1.0 - BLEND_SHARE) / gain, share);
+    }
+    return share * skylight->sky.tolerance;
 }
 
 static bool furnish_levels(Skylight *skylight, Error *error)
@@ -242,10 +258,11 @@ static bool furnish_levels(Skylight *skylight, Error *error)
             return false;
         }
     }
+    const double tolerance = means_tolerance(skylight);
     bool ok = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : ok)
     for (int i = 0; i < skylight->heights.count; i++) {
-        ok = ok && furnish(&skylight->levels[i], image, &(Error){0});
+        ok = ok && furnish(&skylight->levels[i], image, tolerance, &(Error){0});
     }
     free(image);
     return ok || error_set(error, "out of memory for the sky's light");

@@ -191,10 +191,17 @@ class Skylight(PhysicalCase):
             self.assertGreater(shaded.sum(), 3)
             self.assert_close(picture["surface"][picture["Z"] < 1][shaded], expected[shaded],
                               tolerance)
+            self.assertEqual(picture.spec["refcast.count.missed_tolerance"], 0)
 
     def test_ambient_light_follows_altitude(self):
         self.check_means([1, 37, 410, 900], 1e-3, atmosphere=MIST,
                          sun={**LOW_SUN, "direction": [-0.8, 0.2, 0.5]}, sky={"color": 0.02})
+
+    def test_ambient_light_meets_the_tolerance_at_sunset(self):
+        """From 269.4 m the horizon lies between two rows of the sky's image."""
+        for slope in (0.009, -0.017):
+            self.check_means([268, 269.4, 271], 3e-4, atmosphere=EARTH,
+                             sun={"direction": [-1, slope, 0], "irradiance": 10})
 
     def test_an_image_shines_through_the_air(self):
         pixels = np.random.default_rng(1).random((16, 32, 3)) * 0.1
