@@ -165,6 +165,7 @@ bool environment_light(const Environment *environment, const EnvironmentPoint *p
     gathering.points = points;
     gathering.group_count = 0;
     gathering.cells = NULL;
+    gathering.panels = (Panels){0};
     const bool is_traced = environment->method == REFLECT_TRACED;
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
@@ -178,6 +179,7 @@ bool environment_light(const Environment *environment, const EnvironmentPoint *p
         gathering_add_mirror_rays(&gathering, count);
     }
     free(gathering.cells);
+    panels_release(&gathering.panels);
     for (int i = 0; ok && i < count; i++) {
         ok = apply_material(&gathering, i, &lights[i]);
     }

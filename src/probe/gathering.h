@@ -28,6 +28,7 @@ typedef struct {
     Group groups[OPEN_GROUPS];
     int group_count;
     LobeCells *cells; /* NULL until a lobe is integrated; release it with free() */
+    Panels panels;    /* room for those of one point after another */
 } Gathering;
 
 /* Where the sky's share of a point's reflection comes from. */

@@ -55,11 +55,9 @@ static bool trace_lobe(Gathering *gathering, int place)
     const SkyMix mix = reading_sky(environment, point);
     const Field *sky = heaviest_field(&mix);
     LobeQuery query;
-    if (!begin_lobe(gathering, sky, point, &query)) {
-        return false;
-    }
-    gathering->specular[place] = lobe_traced_mean(environment, sky, gathering->cells, query);
-    return true;
+    return begin_lobe(gathering, sky, point, &query) &&
+           lobe_traced_mean(environment, sky, gathering->cells, &gathering->panels, query,
+                            &gathering->specular[place]);
 }
 
 void gathering_add_mirror_rays(Gathering *gathering, int count)

@@ -2,6 +2,7 @@
 #define PROBE_LOBE_H
 
 #include "probe/environment.h"
+#include "probe/panels.h"
 
 /* Two ways to the mean of the light at a surface point under the weight f_ggx·(n·l). Times the
  * specular albedo, that is the whole GGX integral. Both need prepared fields and a roughness above
@@ -54,8 +55,9 @@ bool lobe_cells_mean(LobeCells *cells, const LobeLight *light, LobeQuery query, 
 Estimate lobe_sampled_mean(const LobeLight *light, LobeQuery query);
 
 /* The same over rays into the scene. Its beacons and the sky's bright spots draw rays to them, and
- * the sky's quadrature cancels the noise that it shares with the scene. */
-Estimate lobe_traced_mean(const Environment *environment, const Field *sky, LobeCells *cells,
-                          LobeQuery query);
+ * the sky's quadrature cancels the noise that it shares with the scene. False for want of memory.
+ */
+bool lobe_traced_mean(const Environment *environment, const Field *sky, LobeCells *cells,
+                      Panels *panels, LobeQuery query, Estimate *mean);
 
 #endif

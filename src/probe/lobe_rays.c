@@ -1,6 +1,6 @@
 /* Directions come from the visible normals of GGX, drawn as a spherical cap (Dupuy and Benyoub
  * 2023), from a light's bright spots, or from panels over the scene's beacons. The balance
- * heuristic shares the integrand among them. */
+ * heuristic shares the integrand between the first two. */
 #include "probe/lobe_rays.h"
 
 #include "base/simd.h"
@@ -127,7 +127,7 @@ typedef struct {
     int count;
     int places[BATCH];
     Ray rays[BATCH];
-    double densities[BATCH]; /* of all ways of drawing them together */
+    double densities[BATCH]; /* what the integrand is divided by */
 } Rays;
 
 static void aim(const Lobe *lobe, const Directions *dirs, Rays *rays)
@@ -156,6 +156,21 @@ static void add_spot_densities(const Lobe *lobe, const Vec3 *lookups, Rays *rays
                 magnification(lobe->light, lobe->point->point, rays->rays[i].dir, lookups[i]);
         }
         rays->densities[i] += spots[i];
+    }
+}
+
+/* The panels share with the other ways by the power heuristic. Under the balance heuristic a part
+ * of a small lamp's light would be left to rays that seldom find it, and be missed by the error
+ * too. */
+static void weigh_panels(const Lobe *lobe, LobeWay way, const Directions *dirs, Rays *rays)
+{
+    for (int i = 0; i < rays->count; i++) {
+        const int k = rays->places[i];
+        const double aimed =
+            panels_density(lobe->panels, (Vec3){dirs->x[k], dirs->y[k], dirs->z[k]});
+        const double others = rays->densities[i];
+        rays->densities[i] =
+            (aimed * aimed + others * others) / (way == WAY_PANELS ? aimed : others);
     }
 }
 
@@ -192,9 +207,6 @@ void lobe_sample(const Lobe *lobe, LobeWay way, const double *u, const double *v
      : way == WAY_SPOTS ? draw_from_spots
                         : draw_from_panels)(lobe, u, v, &dirs);
     evaluate(lobe, &dirs);
-    if (lobe->panels) {
-        panels_add_densities(lobe->panels, dirs.x, dirs.y, dirs.z, count, dirs.density);
-    }
     Rays rays;
     aim(lobe, &dirs, &rays);
     const bool reads_light = lobe->has_control || !lobe->scene;
@@ -204,6 +216,9 @@ void lobe_sample(const Lobe *lobe, LobeWay way, const double *u, const double *v
     }
     if (lobe->has_spots) {
         add_spot_densities(lobe, lookups, &rays);
+    }
+    if (lobe->panels) {
+        weigh_panels(lobe, way, &dirs, &rays);
     }
     memset(samples, 0, (size_t)count * sizeof *samples);
     for (int i = 0; i < rays.count; i++) {
@@ -219,17 +234,20 @@ void lobe_sample(const Lobe *lobe, LobeWay way, const double *u, const double *v
     }
 }
 
-void lobe_add_beacons(Lobe *lobe, const Beacons *beacons, Panels *panels)
+bool lobe_add_beacons(Lobe *lobe, const Beacons *beacons, Panels *panels)
 {
     const PanelViewer viewer = {lobe->point->origin,
                                 {lobe->tangent, lobe->bitangent, lobe->point->normal},
                                 {lobe->sine, 0.0, lobe->cosine},
                                 lobe->alpha};
-    panels_choose(panels, beacons, &viewer);
+    if (!panels_cover(panels, beacons, &viewer)) {
+        return false;
+    }
     if (panels->count > 0) {
         lobe->panels = panels;
         lobe->ways[lobe->way_count++] = WAY_PANELS;
     }
+    return true;
 }
 
 Lobe lobe_make(const LobeLight *light, const EnvironmentPoint *point)

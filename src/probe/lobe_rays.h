@@ -2,7 +2,6 @@
 #define PROBE_LOBE_RAYS_H
 
 #include "probe/lobe.h"
-#include "probe/panels.h"
 
 /* Ways of drawing directions. */
 typedef enum { WAY_LOBE, WAY_SPOTS, WAY_PANELS, LOBE_WAYS } LobeWay;
@@ -31,8 +30,9 @@ typedef struct {
 /* With no scene, and guided by the light if its lookups can be followed back. */
 Lobe lobe_make(const LobeLight *light, const EnvironmentPoint *point);
 
-/* Does nothing if no beacon is in sight. `panels` is the room for them. */
-void lobe_add_beacons(Lobe *lobe, const Beacons *beacons, Panels *panels);
+/* Does nothing if no beacon is in sight. `panels` is the room for them. False for want of memory.
+ */
+bool lobe_add_beacons(Lobe *lobe, const Beacons *beacons, Panels *panels);
 
 /* The integrand at `count` points (u, v), at most BATCH, of one way's square. */
 void lobe_sample(const Lobe *lobe, LobeWay way, const double *u, const double *v, int count,

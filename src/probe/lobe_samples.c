@@ -387,18 +387,20 @@ Estimate lobe_sampled_mean(const LobeLight *light, LobeQuery query)
     return mean;
 }
 
-Estimate lobe_traced_mean(const Environment *environment, const Field *sky, LobeCells *cells,
-                          LobeQuery query)
+bool lobe_traced_mean(const Environment *environment, const Field *sky, LobeCells *cells,
+                      Panels *panels, LobeQuery query, Estimate *mean)
 {
     const LobeLight light = {.field = sky};
     Lobe lobe = lobe_make(&light, query.point);
-    Panels panels;
     lobe.scene = &environment->scene;
-    lobe_add_beacons(&lobe, &environment->beacons, &panels);
+    if (!lobe_add_beacons(&lobe, &environment->beacons, panels)) {
+        return false;
+    }
     LobeQuery finer = query;
     finer.tolerance *= CONTROL_SHARE;
     Estimate control;
     lobe.has_control =
         !field_is_constant(sky, &control.value) && lobe_cells_mean(cells, &light, finer, &control);
-    return converge(lobe, lobe.has_control ? control : (Estimate){0}, query);
+    *mean = converge(lobe, lobe.has_control ? control : (Estimate){0}, query);
+    return true;
 }

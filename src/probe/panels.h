@@ -3,13 +3,10 @@
 
 #include "probe/beacon.h"
 
-enum { PANELS_MAX = 128 };
+#include <stdint.h>
 
-/* The parallelogram corner + u·across + v·down, for u and v from 0 to 1, about the origin. */
-typedef struct {
-    Vec3 corner, across, down;
-    double appeal; /* about how much light it sends into the lobe */
-} Panel;
+/* A parallelogram that rays are aimed through. */
+typedef struct Panel Panel;
 
 /* A GGX lobe, as far as choosing panels needs it. */
 typedef struct {
@@ -20,23 +17,22 @@ typedef struct {
 } PanelViewer;
 
 /* The panels that cover the beacons, as one point sees them. The unit square is cut into `columns`
- * by twice as many tiles, each of which maps onto one panel. */
+ * by twice as many tiles, which are laid in one row and shared out. Zero is an empty set. */
 typedef struct {
-    int count, columns;
-    Panel panels[PANELS_MAX];
-    /* A direction s·(corner + u·across + v·down) has the dot products s, s·u and s·v with these. */
-    Vec3 duals[PANELS_MAX][3];
-    double scales[PANELS_MAX]; /* density × s³ */
+    Panel *items;
+    uint64_t *bands; /* sets of the items, a bit for each, by where they lie */
+    size_t count, capacity, band_capacity;
+    int columns;
 } Panels;
 
-/* Keeps those with most appeal, which may be none. */
-void panels_choose(Panels *panels, const Beacons *beacons, const PanelViewer *viewer);
+/* Replaces the panels, perhaps by none. False for want of memory. */
+bool panels_cover(Panels *panels, const Beacons *beacons, const PanelViewer *viewer);
+void panels_release(Panels *panels);
 
-/* Maps the unit square to unit directions. */
+/* Maps the unit square to unit directions. There must be a panel. */
 Vec3 panels_sample(const Panels *panels, double u, double v);
 
-/* Adds the density of those directions, by solid angle, along `count` unit directions. */
-void panels_add_densities(const Panels *panels, const double *x, const double *y, const double *z,
-                          int count, double *densities);
+/* The density of those directions, by solid angle, along a unit direction. */
+double panels_density(const Panels *panels, Vec3 dir);
 
 #endif

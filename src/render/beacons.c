@@ -1,11 +1,9 @@
 #include "render/beacons.h"
 
+#include "render/glows.h"
 #include "trace/surface.h"
 
 #include <stdlib.h>
-
-/* A glowing mesh is halved this many times at most, to find the lamps that it is made of. */
-enum { MAX_HALVINGS = 12 };
 
 /* The bright spots of the sky, and of a probe, are found from this many samples of them. */
 enum { SKY_SAMPLES = 16, PATCH_SAMPLES = 64 };
@@ -17,126 +15,6 @@ enum { SKY_SAMPLES = 16, PATCH_SAMPLES = 64 };
 #define ROUGHEST_GLOSS 0.35
 /* Rays find the pool of a wider spot light unaided. */
 #define WIDEST_POOL_DEG 20.0
-
-static Block block_of(const Part *part, Box box)
-{
-    const Vec3 half = vec3_scale(vec3_sub(box.max, box.min), 0.5);
-    Block block = {.centre = mat4_point(&part->world_from_piece, vec3_add(box.min, half))};
-    for (int axis = 0; axis < 3; axis++) {
-        block.halves[axis] =
-            vec3_scale(mat4_column(&part->world_from_piece, axis), vec3_at(half, axis));
-    }
-    return block;
-}
-
-static double block_area(const Block *block)
-{
-    double area = 0.0;
-    for (int axis = 0; axis < 3; axis++) {
-        area += 8.0 * vec3_length(vec3_cross(block->halves[axis], block->halves[(axis + 1) % 3]));
-    }
-    return area;
-}
-
-static bool add_glow(Beacons *beacons, Glow glow)
-{
-    if (!memory_reserve(&beacons->glows, &beacons->glow_capacity, beacons->glow_count + 1,
-                        sizeof glow, NULL)) {
-        return false;
-    }
-    beacons->glows[beacons->glow_count++] = glow;
-    return true;
-}
-
-static double glow_radiance(const Part *part)
-{
-    const MaterialKeys *keys = &part->material->keys;
-    const Vec3 painted =
-        keys->pattern ? vec3_max(keys->base_color, keys->pattern->color) : keys->base_color;
-    return vec3_largest(keys->unlit ? painted : keys->emission);
-}
-
-static Box triangle_box(const Mesh *mesh, size_t triangle)
-{
-    Box box = box_empty();
-    for (int corner = 0; corner < 3; corner++) {
-        box = box_grow(box, mesh->positions[mesh->triangles[triangle][corner]]);
-    }
-    return box;
-}
-
-/* Moves to the front those that lie below the middle of the box's longest side, and counts them. */
-static size_t halve(const Mesh *mesh, Box box, uint32_t *triangles, size_t count)
-{
-    const Vec3 size = vec3_sub(box.max, box.min);
-    const int axis = size.x == vec3_largest(size) ? 0 : size.y >= size.z ? 1 : 2;
-    size_t lower = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t triangle = triangles[i];
-        const Box own = triangle_box(mesh, triangle);
-        if (vec3_at(vec3_add(own.min, own.max), axis) < vec3_at(vec3_add(box.min, box.max), axis)) {
-            triangles[i] = triangles[lower];
-            triangles[lower++] = triangle;
-        }
-    }
-    return lower;
-}
-
-/* Covers triangles with one block, or with their halves' blocks if those have under a third of its
- * area. Returns the area, or NaN for want of memory. */
-static double cover(Beacons *beacons, const Part *part, uint32_t *triangles, size_t count,
-                    int halvings)
-{
-    const Mesh *mesh = part->piece->mesh;
-    Box box = box_empty();
-    for (size_t i = 0; i < count; i++) {
-        box = box_join(box, triangle_box(mesh, triangles[i]));
-    }
-    const Block block = block_of(part, box);
-    const size_t lower = halvings < MAX_HALVINGS ? halve(mesh, box, triangles, count) : 0;
-    if (lower > 0 && lower < count) {
-        const size_t before = beacons->glow_count;
-        const double first = cover(beacons, part, triangles, lower, halvings + 1);
-        const double both =
-            first + cover(beacons, part, triangles + lower, count - lower, halvings + 1);
-        if (!(3.0 * both >= block_area(&block))) {
-            return both;
-        }
-        beacons->glow_count = before;
-    }
-    return add_glow(beacons, (Glow){block, glow_radiance(part)}) ? block_area(&block) : NAN;
-}
-
-static Box piece_box(const Piece *piece)
-{
-    Box box = piece->mesh ? box_empty() : (Box){vec3_splat(-1.0), vec3_splat(1.0)};
-    for (size_t i = 0; piece->mesh && i < piece->mesh->vertex_count; i++) {
-        box = box_grow(box, piece->mesh->positions[i]);
-    }
-    return box;
-}
-
-static bool add_glows(Beacons *beacons, const Part *part)
-{
-    const Mesh *mesh = part->piece->mesh;
-    if (glow_radiance(part) == 0.0 || (mesh && mesh->triangle_count == 0)) {
-        return true;
-    }
-    if (!mesh) {
-        return add_glow(beacons,
-                        (Glow){block_of(part, piece_box(part->piece)), glow_radiance(part)});
-    }
-    uint32_t *triangles = memory_new(mesh->triangle_count, sizeof *triangles, NULL);
-    if (!triangles) {
-        return false;
-    }
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        triangles[i] = (uint32_t)i;
-    }
-    const double area = cover(beacons, part, triangles, mesh->triangle_count, 0);
-    free(triangles);
-    return !isnan(area);
-}
 
 static double mean_roughness(const Material *material)
 {
@@ -159,7 +37,7 @@ static void add_gloss(Beacons *beacons, const Part *part)
     if (keys->unlit || keys->specular == 0.0 || roughness > ROUGHEST_GLOSS) {
         return;
     }
-    const Block block = block_of(part, piece_box(part->piece));
+    const Block block = glows_part_block(part);
     const Vec3 sides = {vec3_length(block.halves[0]), vec3_length(block.halves[1]),
                         vec3_length(block.halves[2])};
     const int thin = sides.x <= min2(sides.y, sides.z) ? 0 : sides.y <= sides.z ? 1 : 2;
@@ -224,7 +102,7 @@ static bool add_patch(Beacons *beacons, Ray ray, const Surface *surface, double 
     }
     const Block block = {surface->point,
                          {vec3_scale(along, reach / slope), vec3_scale(across, reach)}};
-    return add_glow(beacons, (Glow){block, radiance});
+    return glows_add(beacons, (Glow){block, radiance});
 }
 
 /* False if the ray meets nothing. */
@@ -270,7 +148,7 @@ bool beacons_find(Beacons *beacons, const Stage *stage, Error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < world->part_count; i++) {
         add_gloss(beacons, &world->parts[i]);
-        ok = add_glows(beacons, &world->parts[i]);
+        ok = glows_add_part(beacons, &world->parts[i]);
     }
     for (int i = 0; ok && i < lamps.count; i++) {
         ok = add_pool(beacons, stage, (const LightKeys *)lamps.items + i);

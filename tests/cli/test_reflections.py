@@ -235,6 +235,41 @@ class SmallBrightThings(Case):
                    {"lamp": {"base_color": 0, "specular": 0, "emission": 3000}},
                    lambda point: [self.patch(point, centre, 0.3, [0, 1, 0]) for centre in centres])
 
+    def test_five_hundred_bulbs(self):
+        centres = np.random.default_rng(1).uniform([-3, 1.5, -4], [3, 2.5, 1], (500, 3)).tolist()
+        strays = self.check(
+            [{"shape": "sphere", "position": at, "radius": 0.001, "material": "bulb"} for at in centres],
+            {"bulb": {"base_color": 5000, "unlit": True}},
+            lambda point: [self.patch(point, at, 5000 * np.pi * 0.001**2) for at in centres], side=4)
+        self.assertLessEqual(strays, 1)
+
+    def test_a_neon_ring_and_a_slanting_tube_in_a_mirrored_mesh(self):
+        turns = np.linspace(0, 2 * np.pi, 201)
+        ring = np.stack([np.cos(turns), 0 * turns, np.sin(turns)], -1)
+        tube = np.array([[-1, 0, -1], [1, 0, 1]])
+        for inner, outer in ((ring, 1.004 * ring), (tube, tube + [0.004, 0, 0])):
+            quads = np.stack([inner[:-1], outer[:-1], outer[1:], inner[1:]], 1)
+            (self.folder / "neon.obj").write_text("".join(
+                "".join("v %.9f %.9f %.9f\n" % tuple(corner) for corner in quad) + "f -4 -3 -2 -1\n"
+                for quad in quads))
+            a, b, c, d = np.moveaxis(quads * [-2, 1, 1] + [0, 2, -1], 1, 0)
+            steps = 200 // len(quads)
+            bits = [(at, 250 * area / steps) for t in (np.arange(steps) + 0.5) / steps
+                    for at, area in zip(((1 - t) * (a + b) + t * (c + d)) / 2,
+                                        np.linalg.norm(np.cross(c - a, d - b), axis=1) / 2)]
+            self.check([{"shape": "mesh", "file": "neon.obj", "material": "neon",
+                         "position": [0, 2, -1], "scale": [-2, 1, 1]}],
+                       {"neon": {"base_color": 250, "unlit": True}},
+                       lambda point: [self.patch(point, *bit, [0, 1, 0]) for bit in bits], side=4)
+
+    def test_the_sun_in_a_crowd_of_polished_balls(self):
+        """No ball shades another, as they stand side by side across the beam."""
+        centres = [[i % 20 - 10, 20 + i // 20, -20] for i in range(200)]
+        self.check([{"shape": "sphere", "position": at, "radius": 0.05, "material": "ball"}
+                    for at in centres], {"ball": metal(0.03)},
+                   lambda point: [self.patch(point, at, 2e3 * 0.05**2 / 4) for at in centres],
+                   side=4, sun={"direction": [0, 0.01, 1], "irradiance": 2e3})
+
     def test_the_sun_in_a_polished_ball(self):
         """A mirror ball of radius R sends E·R²/4 to each unit of solid angle."""
         ball = {"shape": "sphere", "position": [0, 20, -20], "radius": 0.1, "material": "ball"}
@@ -245,9 +280,10 @@ class SmallBrightThings(Case):
     def test_a_lamp_in_a_polished_sheet(self):
         sheet = {"shape": "quad", "position": [0, 2, -1], "size": [4, 4], "material": "sheet",
                  "rotation_deg": [90, 0, 0]}
-        self.check([sheet], {"sheet": metal(0.01)},
-                   lambda point: [self.patch(point, [0, 1, -2], 1)],
-                   sky={"color": 0}, lights=[{"position": [0, 1, 0], "intensity": 1}])
+        strays = self.check([sheet], {"sheet": metal(0.01)},
+                            lambda point: [self.patch(point, [0, 1, -2], 1)], side=20,
+                            sky={"color": 0}, lights=[{"position": [0, 1, 0], "intensity": 1}])
+        self.assertLessEqual(strays, 3)
 
     def test_a_chip_that_a_probe_shows_brightly_lit(self):
         chip = {"shape": "quad", "position": [0, 2, -1], "size": [0.02, 0.02], "material": "chip"}
