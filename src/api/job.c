@@ -1,31 +1,5 @@
 #include "api/job.h"
 
-#include "api/boundary.h"
-
-#include <stdlib.h>
-
-struct refcast_cache {
-    const Scene *scene;
-    ProbePasses *passes;
-};
-
-refcast_cache *refcast_cache_create(const refcast_scene *scene, refcast_error *error)
-{
-    refcast_cache *cache = memory_new(1, sizeof *cache, inner(error));
-    if (cache) {
-        cache->scene = scene;
-    }
-    return cache;
-}
-
-void refcast_cache_destroy(refcast_cache *cache)
-{
-    if (cache) {
-        probe_passes_destroy(cache->passes);
-    }
-    free(cache);
-}
-
 bool job_from_options(const Scene *scene, const refcast_render_options *options, Job *job,
                       Error *error)
 {
@@ -46,10 +20,6 @@ bool job_from_options(const Scene *scene, const refcast_render_options *options,
     if (given.frame < 0) {
         return error_set(error, "the frame is %d; frames count from 0", given.frame);
     }
-    if (given.cache && given.cache->scene != scene) {
-        return error_set(error, "the cache was created for another scene");
-    }
-    job->kept = given.cache ? &given.cache->passes : NULL;
     return layers_parse(given.layers, scene->keys.replay != NULL, &job->layers, error);
 }
 

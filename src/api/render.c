@@ -1,8 +1,8 @@
 #include "refcast/render.h"
 
 #include "api/boundary.h"
+#include "api/cache.h"
 #include "api/header.h"
-#include "api/job.h"
 #include "render/film.h"
 
 refcast_render_options refcast_default_render_options(void)
@@ -34,8 +34,10 @@ static bool describe(Image *image, const Shot *shot, int missed, Error *error)
 refcast_image *refcast_render(const refcast_scene *scene, const refcast_render_options *options,
                               refcast_error *error)
 {
+    refcast_cache *cache = options ? options->cache : NULL;
     Job job;
-    if (!job_from_options(scene, options, &job, inner(error)) || !team_start(inner(error))) {
+    if (!job_from_options(scene, options, &job, inner(error)) || !team_start(inner(error)) ||
+        !cache_lend(cache, &job, inner(error))) {
         return NULL;
     }
     const Observer observer = job_observer(options);
@@ -47,6 +49,7 @@ refcast_image *refcast_render(const refcast_scene *scene, const refcast_render_o
                        : NULL;
     const bool ok = image && describe(image, &shot, missed, inner(error));
     shot_close(&shot);
+    cache_take_back(cache, ok);
     if (!ok) {
         error_prefix(inner(error), "%s", scene->path);
         image_destroy(image);

@@ -16,7 +16,8 @@ typedef struct {
 } refcast_observer;
 
 /* Keeps a scene's probe captures from one render to the next, for as long as they hold. It changes
- * no pixel. One render may use it at a time, and the scene must outlive it. */
+ * no pixel. A render fails if the cache is in use or of another scene, and one that fails midway
+ * empties it. It may be destroyed before or after its scene. */
 typedef struct refcast_cache refcast_cache;
 
 REFCAST_API refcast_cache *refcast_cache_create(const refcast_scene *scene, refcast_error *error);

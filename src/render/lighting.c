@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 struct Lighting {
-    ProbePasses *passes;
-    bool owns_passes;
+    ProbePasses *passes; /* kept ones, or `own_passes` */
+    ProbePasses *own_passes;
     Environment environment;
     /* For `traced`, whose rays see surfaces lit as in the last capture. */
     Environment before;
@@ -76,13 +76,13 @@ Lighting *lighting_create(Stage *stage, ProbePasses **kept, Error *error)
         return NULL;
     }
     const bool is_kept = kept && probe_passes_can_be_kept(stage->scene);
-    lighting->passes = is_kept && *kept ? *kept : probe_passes_create(stage, is_kept, error);
-    const bool ok = lighting->passes && open_lighting(lighting, stage, error);
-    lighting->owns_passes = !(ok && is_kept);
-    if (is_kept) {
-        *kept = ok ? lighting->passes : NULL;
+    ProbePasses **passes = is_kept ? kept : &lighting->own_passes;
+    if (!*passes || !probe_passes_suit(*passes, stage)) {
+        probe_passes_destroy(*passes);
+        *passes = probe_passes_create(stage, is_kept, error);
     }
-    if (!ok) {
+    lighting->passes = *passes;
+    if (!lighting->passes || !open_lighting(lighting, stage, error)) {
         lighting_destroy(lighting);
         return NULL;
     }
@@ -96,9 +96,7 @@ void lighting_destroy(Lighting *lighting)
     }
     beacons_release(&lighting->environment.beacons);
     view_close(&lighting->reflection);
-    if (lighting->owns_passes) {
-        probe_passes_destroy(lighting->passes);
-    }
+    probe_passes_destroy(lighting->own_passes);
     free(lighting);
 }
 

@@ -8,7 +8,8 @@ typedef struct Lighting Lighting;
 
 /* `stage` must outlive it. A probe that the frame barely reaches is captured only once a surface
  * needs it. `kept` may be NULL; otherwise it starts as NULL and carries the captures of one scene
- * from frame to frame, until the caller gives it to probe_passes_destroy(). */
+ * from frame to frame, until the caller gives it to probe_passes_destroy(), as it must after any
+ * failure. */
 Lighting *lighting_create(Stage *stage, ProbePasses **kept, Error *error);
 /* Accepts NULL. */
 void lighting_destroy(Lighting *lighting);

@@ -34,6 +34,7 @@ struct ProbePasses {
     const Scene *scene;
     bool is_kept, objects_move, is_lit, is_rough, has_exact;
     double frame_queries;
+    Vec3 focus; /* of every stage */
     ProbeSet probes;
     DfgTable *dfg;
     Field *inner_sky;
@@ -116,14 +117,15 @@ static Moment *add_moment(ProbePasses *passes, int frame, Error *error)
 
 static const Moment *moment_at(ProbePasses *passes, int frame, Error *error)
 {
-    static const Observer silent = {0};
     for (const Moment *moment = passes->moments; moment; moment = moment->next) {
         if (moment->frame == frame) {
             return moment;
         }
     }
     Moment *moment = add_moment(passes, frame, error);
-    return moment && stage_open(moment->stage, passes->scene, frame, false, &silent, error) &&
+    return moment &&
+                   stage_open_for_captures(moment->stage, passes->scene, frame, passes->focus,
+                                           error) &&
                    open_sky(passes, moment->stage, &moment->sky, error)
                ? moment
                : NULL;
@@ -188,7 +190,7 @@ static bool plan_view(ProbePasses *passes, const Pass *owner, int index, Capture
     return before != NULL;
 }
 
-/* A stage's last bits depend on its camera, so a scene that stands still is captured at frame 0. */
+/* A scene that stands still is captured at frame 0. */
 static Capture *plan_capture(ProbePasses *passes, int bounce, int frame, int index, Error *error)
 {
     const Probe *probe = &passes->probes.probes[index];
@@ -324,8 +326,10 @@ ProbePasses *probe_passes_create(const Stage *stage, bool is_kept, Error *error)
     if (!passes) {
         return NULL;
     }
-    *passes = (ProbePasses){
-        .scene = stage->scene, .is_kept = is_kept, .frame_queries = stage_queries(stage)};
+    *passes = (ProbePasses){.scene = stage->scene,
+                            .is_kept = is_kept,
+                            .focus = stage->focus,
+                            .frame_queries = stage_queries(stage)};
     if (!open_passes(passes, stage, error)) {
         probe_passes_destroy(passes);
         return NULL;
@@ -355,6 +359,11 @@ void probe_passes_destroy(ProbePasses *passes)
     free(passes);
 }
 
+bool probe_passes_suit(const ProbePasses *passes, const Stage *stage)
+{
+    return vec3_is_zero(vec3_sub(passes->focus, stage->focus));
+}
+
 const ProbeSet *probe_passes_probes(const ProbePasses *passes)
 {
     return &passes->probes;
@@ -365,10 +374,13 @@ bool probe_passes_have_rough(const ProbePasses *passes)
     return passes->is_rough;
 }
 
-/* Captures of the caller's own frame need no stage of their own. */
+/* Captures of the caller's own frame need no stage of their own, nor do those of a still scene,
+ * unless it has a physical sky, whose tables depend on the camera. */
 static bool borrow(ProbePasses *passes, Stage *stage, EnvironmentSky sky, Error *error)
 {
-    const bool moves = passes->objects_move || passes->scene->keys.camera.path.count > 0;
+    const Scene *scene = passes->scene;
+    const bool moves = passes->objects_move || (scene->keys.camera.path.count > 0 &&
+                                                scene_has_model(scene, MODEL_PHYSICAL));
     Moment *moment = add_moment(passes, moves ? stage->frame : 0, error);
     if (moment) {
         moment->stage = stage;

@@ -15,6 +15,9 @@ ProbePasses *probe_passes_create(const Stage *stage, bool is_kept, Error *error)
 /* Accepts NULL. */
 void probe_passes_destroy(ProbePasses *passes);
 
+/* Whether kept passes hold what a later frame would capture. */
+bool probe_passes_suit(const ProbePasses *passes, const Stage *stage);
+
 const ProbeSet *probe_passes_probes(const ProbePasses *passes);
 
 /* Whether any lit surface needs filtered light, as all but a metal mirror do. */

@@ -2,6 +2,9 @@
 
 #include "render/air.h"
 
+/* Within half of this from the focus, floats place a surface to 2 µm. */
+#define FOCUS_STEP_M 64.0
+
 static bool open_sky(Stage *stage, Error *error)
 {
     const Scene *scene = stage->scene;
@@ -39,17 +42,33 @@ static double expected_rays(const Stage *stage)
            (1 + keys->lights.count + (keys->occlusion.method == OCCLUSION_TRACED));
 }
 
-bool stage_open(Stage *stage, const Scene *scene, int frame, bool wants_occlusion,
-                const Observer *observer, Error *error)
+/* The last bits of a capture depend on the focus. So with probes it follows the eye in steps from
+ * where that starts, and the frames within a step can share their captures. */
+static bool find_focus(Stage *stage, Error *error)
 {
-    *stage = (Stage){
-        .scene = scene, .observer = observer, .frame = frame, .sun = scene_sun_direction(scene)};
-    const Step step = step_begin(observer, "geometry", 1);
-    if (!scene_camera(scene, frame, &stage->camera, error) ||
-        !world_build(&stage->world, scene, frame, error)) {
+    const Vec3 eye = stage->camera.eye;
+    Camera first = stage->camera;
+    if (stage->scene->keys.probes.count > 0 && !scene_camera(stage->scene, 0, &first, error)) {
         return false;
     }
-    stage->tracer = tracer_create(&stage->world, stage->camera.eye, expected_rays(stage), error);
+    const Vec3 steps = vec3_scale(vec3_sub(eye, first.eye), 1.0 / FOCUS_STEP_M);
+    stage->focus = vec3_add_scaled(
+        first.eye, (Vec3){round(steps.x), round(steps.y), round(steps.z)}, FOCUS_STEP_M);
+    return true;
+}
+
+/* `focus` may be NULL, for the frame's own. */
+static bool build(Stage *stage, const Vec3 *focus, bool wants_occlusion, Error *error)
+{
+    const Scene *scene = stage->scene;
+    const Step step = step_begin(stage->observer, "geometry", 1);
+    stage->sun = scene_sun_direction(scene);
+    if (!scene_camera(scene, stage->frame, &stage->camera, error) || !find_focus(stage, error) ||
+        !world_build(&stage->world, scene, stage->frame, error)) {
+        return false;
+    }
+    stage->focus = focus ? *focus : stage->focus;
+    stage->tracer = tracer_create(&stage->world, stage->focus, expected_rays(stage), error);
     if (!stage->tracer ||
         (traces_occlusion(&scene->keys, wants_occlusion) &&
          !casters_build(&stage->casters, &stage->world, stage->sun, error)) ||
@@ -58,6 +77,20 @@ bool stage_open(Stage *stage, const Scene *scene, int frame, bool wants_occlusio
     }
     stage->air = scene->keys.atmosphere ? air_create(stage, error) : NULL;
     return stage->air || !scene->keys.atmosphere;
+}
+
+bool stage_open(Stage *stage, const Scene *scene, int frame, bool wants_occlusion,
+                const Observer *observer, Error *error)
+{
+    *stage = (Stage){.scene = scene, .observer = observer, .frame = frame};
+    return build(stage, NULL, wants_occlusion, error);
+}
+
+bool stage_open_for_captures(Stage *stage, const Scene *scene, int frame, Vec3 focus, Error *error)
+{
+    static const Observer silent = {0};
+    *stage = (Stage){.scene = scene, .observer = &silent, .frame = frame};
+    return build(stage, &focus, false, error);
 }
 
 void stage_close(Stage *stage)

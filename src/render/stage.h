@@ -14,6 +14,7 @@ typedef struct {
     const Observer *observer;
     int frame;
     Camera camera; /* the scene's own */
+    Vec3 focus;    /* the tracer's, at or near the eye */
     Vec3 sun;
     World world;
     Tracer *tracer;
@@ -26,6 +27,8 @@ typedef struct {
  * stage even after a failure. */
 bool stage_open(Stage *stage, const Scene *scene, int frame, bool wants_occlusion,
                 const Observer *observer, Error *error);
+/* The same, unobserved and with the focus of another frame. */
+bool stage_open_for_captures(Stage *stage, const Scene *scene, int frame, Vec3 focus, Error *error);
 void stage_close(Stage *stage);
 
 /* About how many surface points a whole frame lights, for FieldOptions. */

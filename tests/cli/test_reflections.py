@@ -437,6 +437,26 @@ class Captures(Case):
                 self.assert_close(Picture(self.folder / f"all.{frame}.exr")["rgb"],
                                   Picture(self.folder / f"one.{frame}.exr")["rgb"])
 
+    def test_a_capture_is_as_fine_after_a_long_flight_as_without_one(self):
+        """Floats about the flight's start are 4 mm apart at the ball, and the boxes are 30 mm."""
+        near = {"position": [0, 0.3, 1], "target": [0, 0.2, 0]}
+        boxes = [{"shape": "box", "size": [0.03, 0.05, 0.03], "position": [x, 0.025, z],
+                  "rotation_deg": [0, 20, 0], "material": "red"}
+                 for x, z in np.random.default_rng(0).uniform(-0.6, 0.6, (60, 2))]
+        scene = {"image": {"width": 64, "height": 64}, "camera": {**near, "fov_y_deg": 25},
+                 "sky": {"color": 1}, "probes": [{"capture": [0, 0.2, 0], "resolution": 128}],
+                 "materials": {"ball": metal(0), "red": {"base_color": [1, 0, 0]}},
+                 "objects": [{"shape": "quad", "size": [2e5, 2e5]}, *boxes,
+                             {"shape": "sphere", "radius": 0.2, "position": [0, 0.2, 0],
+                              "material": "ball", "capture": False}]}
+        still = self.render(scene)["rgb"]
+        scene["camera"]["path"] = [{**near, "frame": 0, "position": [5e4, 0.3, 5e4]},
+                                   {**near, "frame": 1}]
+        for frames in ("0-1", "1-1"):
+            self.refcast("render", self.write_json("scene.json", scene), "-o", "out.#.exr",
+                         "--frames", frames, "--force")
+            self.assert_close(Picture(self.folder / "out.1.exr")["rgb"], still, rel=1e-5)
+
     def test_forty_frames_cost_far_less_than_forty_captures(self):
         command = ["render", self.write_json("scene.json", mirror_of([RED_LID], resolution=384)),
                    "-o", "out.##.exr", "--threads", 1, "--force", "--frames"]

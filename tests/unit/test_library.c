@@ -143,6 +143,49 @@ static void test_a_cache_outlasts_cancelled_renders_and_serves_one_scene(void **
     refcast_scene_destroy(scene);
 }
 
+static void test_a_cache_refuses_scenes_that_follow_its_own_in_memory(void **state)
+{
+    Task task = {.text = SCENES[0], .path = ((const Folder *)*state)->scene};
+    refcast_scene *scene =
+        refcast_scene_parse(task.text, strlen(task.text), task.path, NULL, &task.error);
+    task.options.cache = refcast_cache_create(scene, &task.error);
+    task.shared = scene;
+    run_task(&task);
+    CHECK_OK(task.ok, task.error);
+    refcast_scene_destroy(scene);
+    task.shared = NULL;
+    for (int i = 0; i < 20; i++) {
+        run_task(&task);
+        CHECK(!task.ok && strstr(task.error.message, "another scene"));
+    }
+    refcast_cache_destroy(task.options.cache);
+}
+
+static void run_meanwhile(void *task, const char *stage, double seconds)
+{
+    (void)stage, (void)seconds;
+    run_task(task);
+}
+
+static void test_a_cache_serves_one_render_at_a_time(void **state)
+{
+    Task first = {.text = SCENES[0], .path = ((const Folder *)*state)->scene};
+    refcast_scene *scene =
+        refcast_scene_parse(first.text, strlen(first.text), first.path, NULL, &first.error);
+    first.shared = scene;
+    first.options.cache = refcast_cache_create(scene, &first.error);
+    Task second = first;
+    first.options.observer = (refcast_observer){.stage = run_meanwhile, .user = &second};
+    run_task(&first);
+    CHECK_OK(first.ok, first.error);
+    CHECK(!second.ok && strstr(second.error.message, "in use"));
+    run_task(&second);
+    CHECK_OK(second.ok, second.error);
+    assert_memory_equal(second.green, first.green, sizeof first.green);
+    refcast_cache_destroy(first.options.cache);
+    refcast_scene_destroy(scene);
+}
+
 /* The first mesh gives a warning, the second fails inside assimp and the third before it. */
 static void test_nothing_is_printed_on_success_warning_or_failure(void **state)
 {
@@ -203,6 +246,8 @@ int main(void)
         IN_FOLDER(test_renders_at_once_give_the_bits_of_renders_in_turn),
         IN_FOLDER(test_a_render_can_be_cancelled_at_each_report_of_progress),
         IN_FOLDER(test_a_cache_outlasts_cancelled_renders_and_serves_one_scene),
+        IN_FOLDER(test_a_cache_refuses_scenes_that_follow_its_own_in_memory),
+        IN_FOLDER(test_a_cache_serves_one_render_at_a_time),
         IN_FOLDER(test_nothing_is_printed_on_success_warning_or_failure),
         IN_FOLDER(test_a_refused_thread_is_an_error_and_a_later_render_works),
     };
