@@ -4,6 +4,7 @@
 #include "render/capture.h"
 #include "render/coverage.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* A ray through exact probes recurses once for each bounce, on the thread's stack. */
@@ -404,6 +405,7 @@ bool probe_passes_take(ProbePasses *passes, Stage *stage, const double *coverage
                        Environment *before, Error *error)
 {
     const ReflectionsKeys *rules = &passes->scene->keys.reflections;
+    assert(rules->bounces > 0);
     EnvironmentSky sky;
     if (!open_sky(passes, stage, &sky, error) ||
         (!passes->is_kept && !borrow(passes, stage, sky, error))) {
