@@ -8,7 +8,7 @@ from typing import Iterator
 
 import OpenImageIO as oiio
 
-from harness import BUILD, DATA, REFCAST, RUNS, Row, Timing, baseline_seconds, measure
+from harness import BUILD, DATA, REFCAST, RUNS, Row, Timing, baseline_seconds, measure, measure_in_turn
 from workloads import save, save_image
 
 
@@ -42,7 +42,7 @@ def rows(folder: Path) -> Iterator[Row]:
     exact = measure(command, runs=7)
     yield Row("valley.json, 1080p, exact", exact, "march.c", march, 5)
     yield Row("the same through the C API, in memory", api_timing(valley), "march.c", march)
-    two, one = (measure([*command, "--threads", threads], runs=7) for threads in (2, 1))
+    two, one = measure_in_turn([[*command, "--threads", threads] for threads in (2, 1)], runs=11)
     yield Row("the same on two threads", two, "one thread", one.seconds, 1.85)
     traced = [*command, "--set", "occlusion.method=traced"]
     coarse = measure(traced)

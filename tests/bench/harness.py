@@ -48,6 +48,13 @@ def measure(command: Sequence[object], statuses: Sequence[int] = (0,), runs: int
     return Timing(statistics.median(seconds), megabytes)
 
 
+def measure_in_turn(commands: Sequence[Sequence[object]], runs: int) -> list[Timing]:
+    """Alternates the commands, so that a machine's drift favours none."""
+    rounds = [[measure(command, runs=1) for command in commands] for _ in range(runs)]
+    return [Timing(statistics.median(t.seconds for t in timings), max(t.megabytes for t in timings))
+            for timings in zip(*rounds)]
+
+
 _baseline: list[float] = []
 
 
