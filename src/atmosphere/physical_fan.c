@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FAN_SIDE = 5, NODES = FAN_SIDE * FAN_SIDE, FEWEST_RAYS = 3 * NODES };
+enum { FAN_SIDE = 5, NODES = FAN_SIDE * FAN_SIDE, CHECKS = 4, FEWEST_RAYS = 3 * NODES };
 
 /* No wider a fan is worth trying: the tangent of half its diagonal. */
 #define WIDEST 0.08
@@ -20,6 +20,10 @@ static const double TO_TERMS[FAN_SIDE][FAN_SIDE] = {
     {0.25, 0.0, -0.5, 0.0, 0.25},       {0.25, -0.5 * ROOT_HALF, 0.0, 0.5 * ROOT_HALF, -0.25},
     {0.125, -0.25, 0.25, -0.25, 0.125},
 };
+
+/* One midway between each two rows of nodes, and between each two columns. */
+static const double CHECK_PLACES[CHECKS][2] = {
+    {0.383, 0.924}, {-0.924, 0.383}, {0.924, -0.383}, {-0.383, -0.924}};
 
 typedef struct {
     int members[BATCH]; /* the rays that it serves */
@@ -139,8 +143,34 @@ static void find_terms(Fan *fan, const Estimate *nodes)
     }
 }
 
+SIMD_INLINE void chebyshev(double x, double *values)
+{
+    values[0] = 1.0;
+    values[1] = x;
+    for (int k = 2; k < FAN_SIDE; k++) {
+        values[k] = 2.0 * x * values[k - 1] - values[k - 2];
+    }
+}
+
+SIMD_INLINE void light_at(const Fan *fan, const double place[2], Quad *light)
+{
+    double across[FAN_SIDE];
+    double up[FAN_SIDE];
+    chebyshev(place[0], across);
+    chebyshev(place[1], up);
+    Quad sum = {0};
+    for (int j = 0; j < FAN_SIDE; j++) {
+        Quad row = fan->terms[j][0];
+        for (int i = 1; i < FAN_SIDE; i++) {
+            row += across[i] * fan->terms[j][i];
+        }
+        sum += up[j] * row;
+    }
+    *light = QUAD_MAX(sum, (Quad){0});
+}
+
 /* The last terms estimate what the polynomial leaves out. Those before stand in when the last are
- * small by chance. */
+ * small by chance, and the checks, which follow the nodes, when both are. */
 static bool meets_tolerance(Fan *fan, const Estimate *nodes, double tolerance)
 {
     Vec3 dimmest = vec3_splat(INFINITY);
@@ -149,14 +179,21 @@ static bool meets_tolerance(Fan *fan, const Estimate *nodes, double tolerance)
         dimmest = vec3_min(dimmest, nodes[n].value);
         worst = vec3_max(worst, nodes[n].error);
     }
-    fan->error = LEBESGUE * QUAD_OF(worst);
+    Quad left_out = {0};
     for (int j = 0; j < FAN_SIDE; j++) {
         for (int i = 0; i < FAN_SIDE; i++) {
             const int degree = int_max(i, j);
             const double weight = degree == FAN_SIDE - 1 ? 1.0 : degree == FAN_SIDE - 2 ? 0.1 : 0.0;
-            fan->error += weight * QUAD_ABS(fan->terms[j][i]);
+            left_out += weight * QUAD_ABS(fan->terms[j][i]);
         }
     }
+    for (int k = 0; k < CHECKS; k++) {
+        Quad light;
+        light_at(fan, CHECK_PLACES[k], &light);
+        const Quad miss = 2.0 * QUAD_ABS(light - QUAD_OF(nodes[NODES + k].value));
+        left_out = QUAD_MAX(left_out, miss);
+    }
+    fan->error = LEBESGUE * QUAD_OF(worst) + left_out;
     return fan->error[0] <= tolerance * dimmest.x && fan->error[1] <= tolerance * dimmest.y &&
            fan->error[2] <= tolerance * dimmest.z;
 }
@@ -164,19 +201,20 @@ static bool meets_tolerance(Fan *fan, const Estimate *nodes, double tolerance)
 static bool fit(Fan *fan, const Physical *physical, Vec3 eye, const Window *window,
                 double tolerance)
 {
-    Course courses[NODES];
-    for (int n = 0; n < NODES; n++) {
-        const Vec3 row = vec3_add_scaled(window->middle, window->halves[1], PLACES[n / FAN_SIDE]);
-        const Vec3 dir =
-            vec3_normalize(vec3_add_scaled(row, window->halves[0], PLACES[n % FAN_SIDE]));
+    Course courses[NODES + CHECKS];
+    for (int n = 0; n < NODES + CHECKS; n++) {
+        const double x = n < NODES ? PLACES[n % FAN_SIDE] : CHECK_PLACES[n - NODES][0];
+        const double y = n < NODES ? PLACES[n / FAN_SIDE] : CHECK_PLACES[n - NODES][1];
+        const Vec3 row = vec3_add_scaled(window->middle, window->halves[1], y);
+        const Vec3 dir = vec3_normalize(vec3_add_scaled(row, window->halves[0], x));
         const Ray rest = {vec3_add_scaled(eye, dir, fan->from_m), dir};
         courses[n] = physical_course(physical, rest, INFINITY);
         if (!is_plain(physical, &courses[n], INFINITY)) {
             return false;
         }
     }
-    Estimate nodes[NODES];
-    single_scatter(physical, courses, NULL, NODES, NODE_SHARE * tolerance, nodes);
+    Estimate nodes[NODES + CHECKS];
+    single_scatter(physical, courses, NULL, NODES + CHECKS, NODE_SHARE * tolerance, nodes);
     find_terms(fan, nodes);
     return meets_tolerance(fan, nodes, tolerance);
 }
@@ -192,31 +230,11 @@ static bool spread(Fan *fan, const Physical *physical, const PhysicalRays *rays,
            fit(fan, physical, rays->rays[fan->members[0]].origin, &window, tolerance);
 }
 
-SIMD_INLINE void chebyshev(double x, double *values)
-{
-    values[0] = 1.0;
-    values[1] = x;
-    for (int k = 2; k < FAN_SIDE; k++) {
-        values[k] = 2.0 * x * values[k - 1] - values[k - 2];
-    }
-}
-
 SIMD_CLONES static void add_members(const Fan *fan, const Vec3 *through, Estimate *results)
 {
     for (int n = 0; n < fan->count; n++) {
-        double across[FAN_SIDE];
-        double up[FAN_SIDE];
-        chebyshev(fan->places[n][0], across);
-        chebyshev(fan->places[n][1], up);
-        Quad light = {0};
-        for (int j = 0; j < FAN_SIDE; j++) {
-            Quad row = fan->terms[j][0];
-            for (int i = 1; i < FAN_SIDE; i++) {
-                row += across[i] * fan->terms[j][i];
-            }
-            light += up[j] * row;
-        }
-        light = QUAD_MAX(light, (Quad){0});
+        Quad light;
+        light_at(fan, fan->places[n], &light);
         Estimate *result = &results[fan->members[n]];
         *result =
             estimate_add(*result, (Estimate){VEC3_OF(light), VEC3_OF(fan->error)}, through[n]);

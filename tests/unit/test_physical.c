@@ -556,6 +556,39 @@ static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
     CHECK_THAT(int_min(shared[0], shared[1]) > TRIALS / 8, "%d and %d", shared[0], shared[1]);
 }
 
+/* Low fog bends the sky sharply at the horizon. Over a sweep of its density, the last terms of a
+ * tile's polynomial pass through zero while its error does not. */
+static void test_shared_work_follows_fog_on_the_horizon(void **state)
+{
+    (void)state;
+    Ray rays[BATCH];
+    double lengths[BATCH];
+    for (int i = 0; i < BATCH; i++) {
+        const double turn = 0.64 - 1.5e-3 * (i % 16);
+        const Vec3 dir = {cos(turn), 1.534e-3 * ((i >> 4) + 0.5), sin(turn)};
+        rays[i] = (Ray){{0, 0, 0}, vec3_normalize(dir)};
+        lengths[i] = INFINITY;
+    }
+    for (int trial = 0; trial < 300; trial++) {
+        char text[200];
+        snprintf(text, sizeof text,
+                 EARTH ", 'ambient': 0.0757, 'height': {'scattering': %g, 'scale_height': 53,"
+                       "'phase': 'henyey_greenstein', 'g': 0.5}",
+                 2e-5 + 1e-6 * trial);
+        World world = world_with(text, at_elevation(2.05), 1e-3);
+        World tight = world_with(text, at_elevation(2.05), 1e-8);
+        Scattering ours[BATCH];
+        physical_scatter(world.physical,
+                         &(PhysicalRays){.count = BATCH, .rays = rays, .lengths = lengths}, ours);
+        for (int i = 16; i < 48; i += 15) {
+            const Vec3 truth = look_among(&tight, rays[i], INFINITY, NULL, NULL).inscatter;
+            check_vec3(ours[i].inscatter, truth, 0, 1e-3, text, trial);
+        }
+        world_release(&world);
+        world_release(&tight);
+    }
+}
+
 /* Looking up from 12 scale heights, the fog's light is its optical depth over 4π. The air's is
  * a million times that, and dims it by under 3e-5. */
 static void test_a_faint_medium_meets_the_tolerance_by_itself(void **state)
@@ -637,6 +670,7 @@ int main(void)
         cmocka_unit_test(test_quadratic_visibility_weights_the_integrand),
         cmocka_unit_test(test_the_error_estimate_covers_the_error),
         cmocka_unit_test(test_sky_rays_that_share_work_keep_the_tolerance),
+        cmocka_unit_test(test_shared_work_follows_fog_on_the_horizon),
         cmocka_unit_test(test_a_faint_medium_meets_the_tolerance_by_itself),
         cmocka_unit_test(test_a_ray_does_not_depend_on_its_batch),
         cmocka_unit_test(test_keys_that_would_mislead_are_refused),
