@@ -13,8 +13,9 @@ enum { PACKET = 16, SMALL_SCENE = 20000 };
 #define SAME_DISTANCE 1e-13
 
 /* Round coordinates put whole rows of rays exactly on an edge, where Embree's choice of triangle
- * varies with the instruction set. So its rays first lean by this, which settles the choice. */
-static const Vec3 LEAN = {3.3e-6, -2.3e-6, 1.2e-6};
+ * varies with the instruction set. So its rays first lean by this, which settles the choice.
+ * A ray that misses only because it leans is lost, so this is just over a float's rounding. */
+static const Vec3 LEAN = {4.1e-7, -2.9e-7, 1.5e-7};
 
 struct Tracer {
     const World *world;

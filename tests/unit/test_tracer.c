@@ -89,6 +89,24 @@ static void test_a_surface_never_shadows_itself(void **state)
     staging_close(&staging);
 }
 
+static void test_a_silhouette_is_right_to_a_microradian(void **state)
+{
+    (void)state;
+    Staging staging;
+    staging_open(&staging,
+                 "{'objects': [{'shape': 'quad', 'size': [2, 2], 'position': [0, -3, 0]}]}");
+    Random random = {11};
+    for (int i = 0; i < 2000; i++) {
+        const bool is_inside = i & 1;
+        const double edge = (i & 2 ? 1 : -1) * tan(atan(1.0 / 3) + (is_inside ? -1e-6 : 1e-6)) * 3;
+        const double along = 1.9 * random_unit(&random) - 0.95;
+        const Vec3 target = i & 4 ? vec3(edge, -3, along) : vec3(along, -3, edge);
+        CHECK(isfinite(first_hit(&staging, (Ray){{0, 0, 0}, vec3_normalize(target)}).distance) ==
+              is_inside);
+    }
+    staging_close(&staging);
+}
+
 /* Each ray is aimed exactly at the edge between a wall and the ceiling. Were rounding to choose the
  * side, it would vary along the edge, and from one instruction set to another. */
 static void test_rays_along_an_edge_all_take_one_side(void **state)
@@ -137,6 +155,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_surfaces_closer_than_a_float_keep_their_order),
         cmocka_unit_test(test_small_things_far_from_the_origin_are_hit_exactly),
+        cmocka_unit_test(test_a_silhouette_is_right_to_a_microradian),
         cmocka_unit_test(test_rays_along_an_edge_all_take_one_side),
         cmocka_unit_test(test_a_surface_never_shadows_itself),
         cmocka_unit_test(test_a_hierarchy_built_for_few_rays_finds_the_same_hits),
