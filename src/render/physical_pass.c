@@ -2,7 +2,6 @@
 
 #include "render/sightline.h"
 
-#include <assert.h>
 #include <string.h>
 
 static void intersect(const void *context, const Ray *rays, int count, Obstacle *obstacles)
@@ -25,8 +24,7 @@ static void intersect(const void *context, const Ray *rays, int count, Obstacle 
 static void sunlit(const void *context, const Vec3 *points, int count, bool *is_lit)
 {
     const View *view = context;
-    assert(count > 0);
-    Ray rays[BATCH];
+    Ray rays[BATCH] = {0};
     for (int i = 0; i < count; i++) {
         rays[i] = (Ray){points[i], view->stage->sun};
     }
