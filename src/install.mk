@@ -67,7 +67,8 @@ install: installables ## install under PREFIX (/usr/local), staged in DESTDIR
 	install -Dm644 -t "$(ROOT)$(LIBDIR)" $(LIBRARIES)
 	ln -sf $(SHARED) "$(ROOT)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(ROOT)$(LIBDIR)/librefcast.so"
-	echo "$$TEXT" | install -Dm644 /dev/stdin "$(ROOT)$(LIBDIR)/pkgconfig/refcast.pc"
+	install -Dm644 /dev/null "$(ROOT)$(LIBDIR)/pkgconfig/refcast.pc"
+	echo "$$TEXT" > "$(ROOT)$(LIBDIR)/pkgconfig/refcast.pc"
 	install -Dm644 -t "$(ROOT)$(INCLUDEDIR)" src/refcast.h
 	$(call copy,src/refcast,$(ROOT)$(INCLUDEDIR)/refcast)
 	install -Dm644 -t "$(SHARE)/man/man1" $(BUILD)/share/refcast.1
