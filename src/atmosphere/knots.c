@@ -87,6 +87,21 @@ static Knot *most_doubtful(Knots *knots)
     return worst;
 }
 
+static double middle_of(const Knot *knot)
+{
+    return 0.5 * (knot[0].at + knot[1].at);
+}
+
+int knots_next_checks(const Knots *knots, int most, double *places)
+{
+    Knots rest = *knots;
+    int count = 0;
+    for (Knot *knot; count < most && (knot = most_doubtful(&rest)); knot->is_checked = true) {
+        places[count++] = middle_of(knot);
+    }
+    return count;
+}
+
 bool knots_refine(Knots *knots, const Refinement *refinement)
 {
     for (Knot *knot; (knot = most_doubtful(knots));) {
@@ -94,7 +109,7 @@ bool knots_refine(Knots *knots, const Refinement *refinement)
         if (!has_room && knot->error > 0.0) {
             break;
         }
-        const double middle = 0.5 * (knot[0].at + knot[1].at);
+        const double middle = middle_of(knot);
         const Stencil stencil = knots_stencil(knots, middle);
         const double error = refinement->check(refinement->context, middle, knots->count, &stencil);
         if (isnan(error)) {

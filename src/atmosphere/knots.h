@@ -52,4 +52,8 @@ typedef struct {
  */
 bool knots_refine(Knots *knots, const Refinement *refinement);
 
+/* Where a refinement is likely to check next, beginning with the check in hand. Returns how many.
+ */
+int knots_next_checks(const Knots *knots, int most, double *places);
+
 #endif

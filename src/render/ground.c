@@ -17,6 +17,11 @@ void ground_add(const Stage *stage, const Physical *physical, Batch *batch)
     for (int i = 0; keys->ground && i < batch->count; i++) {
         const Ray ray = batch->rays[i];
         Surface *surface = &batch->surfaces[i];
+        /* No ground rises above y = 0. */
+        if (ray.origin.y > 0.0 &&
+            (ray.dir.y >= 0.0 || ray.origin.y + ray.dir.y * batch->hits[i].distance > 0.0)) {
+            continue;
+        }
         /* An orthographic camera's rays may start under the ground though its eye is above. */
         const bool is_inside = physical_altitude(physical, ray.origin) < -10.0 * tie_m(ray.origin);
         const double distance = is_inside ? 0.0 : physical_ground_distance(physical, ray);

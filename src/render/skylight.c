@@ -3,6 +3,7 @@
 #include "render/sky_map.h"
 #include "render/sky_means.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -36,6 +37,12 @@ typedef struct {
     Drawn *drawn;
 } Level;
 
+/* A panorama that was made before its level was checked. */
+typedef struct {
+    double height;
+    Panorama *panorama;
+} Early;
+
 struct Skylight {
     OpenSky sky;
     Vec3 backdrop;   /* a typical radiance of the sky's colour or image */
@@ -44,13 +51,20 @@ struct Skylight {
     Knots heights;
     Drawn drawn[MAX_LEVELS + 1];
     Level levels[MAX_LEVELS + 1];
-    Error *error; /* while it is being built */
+    /* While it is being built. */
+    Early early[MAX_LEVELS];
+    Error *error;
 };
 
 /* The horizon sinks as the square root of altitude. */
 static double height_of(const Skylight *skylight, double altitude_m)
 {
     return skylight->sky.keys->ground ? sqrt(max2(altitude_m, 0.0)) : altitude_m;
+}
+
+static double altitude_of(const Skylight *skylight, double height)
+{
+    return skylight->sky.keys->ground ? height * height : height;
 }
 
 static void read_level(const void *context, const Ray *rays, int count, uint64_t seed,
@@ -112,17 +126,65 @@ static void gauge_beams(Level *level)
     }
 }
 
+static Early *find_early(Skylight *skylight, double height)
+{
+    for (Early *early = skylight->early; early < skylight->early + MAX_LEVELS; early++) {
+        if (early->panorama && early->height == height) {
+            return early;
+        }
+    }
+    return NULL;
+}
+
+/* Checks come one by one, so the other threads make the panoramas of those to come. A sampled
+ * panorama takes all threads by itself. */
+static void work_ahead(Skylight *skylight)
+{
+    double heights[MAX_LEVELS];
+    const int count = knots_next_checks(&skylight->heights, MAX_LEVELS, heights);
+    Early *jobs[MAX_LEVELS];
+    int taken = 0;
+    for (int i = 0, slot = 0; i < count && taken < omp_get_max_threads(); i++) {
+        while (slot < MAX_LEVELS && skylight->early[slot].panorama) {
+            slot++;
+        }
+        if (slot < MAX_LEVELS && !find_early(skylight, heights[i])) {
+            jobs[taken] = &skylight->early[slot++];
+            jobs[taken++]->height = heights[i];
+        }
+    }
+#pragma omp parallel for
+    for (int i = 0; i < taken; i++) {
+        jobs[i]->panorama =
+            open_sky_panorama(&skylight->sky, altitude_of(skylight, jobs[i]->height), &(Error){0});
+    }
+}
+
+static Panorama *take_panorama(Skylight *skylight, double height, bool is_check)
+{
+    if (is_check && !physical_is_sampled(skylight->sky.physical) && !find_early(skylight, height)) {
+        work_ahead(skylight);
+    }
+    Early *early = find_early(skylight, height);
+    if (!early) {
+        return open_sky_panorama(&skylight->sky, altitude_of(skylight, height), skylight->error);
+    }
+    Panorama *panorama = early->panorama;
+    early->panorama = NULL;
+    return panorama;
+}
+
 static double check_level(void *context, double height, int slot, const Stencil *stencil)
 {
     Skylight *skylight = context;
     const OpenSky *sky = &skylight->sky;
-    const double altitude_m = sky->keys->ground ? height * height : height;
+    const double altitude_m = altitude_of(skylight, height);
     Level *level = &skylight->levels[slot];
     free(level->panorama);
     *level = (Level){.owner = skylight,
                      .drawn = &skylight->drawn[slot],
                      .eye = vec3_add_scaled(sky->site, sky->up, altitude_m),
-                     .panorama = open_sky_panorama(sky, altitude_m, skylight->error)};
+                     .panorama = take_panorama(skylight, height, stencil != NULL)};
     if (!level->panorama) {
         return NAN;
     }
@@ -293,6 +355,9 @@ void skylight_destroy(Skylight *skylight)
         pthread_mutex_destroy(&skylight->drawn[i].lock);
         sky_means_release(&skylight->levels[i].means);
         free(skylight->levels[i].panorama);
+    }
+    for (int i = 0; skylight && i < MAX_LEVELS; i++) {
+        free(skylight->early[i].panorama);
     }
     free(skylight);
 }
