@@ -50,13 +50,16 @@ static size_t settle_radiance(Envmap *map)
 {
     const size_t count = 3 * texel_count(map);
     double sum = 0.0;
-    bool has_negative = false;
+    int has_negative = 0;
+#pragma omp simd reduction(+ : sum) reduction(| : has_negative)
     for (size_t i = 0; i < count; i++) {
+        sum += map->rgb[i];
+        has_negative |= map->rgb[i] < 0.0F;
+    }
+    for (size_t i = 0; !isfinite(sum) && i < count; i++) {
         if (!isfinite(map->rgb[i])) {
             return i;
         }
-        sum += map->rgb[i];
-        has_negative |= map->rgb[i] < 0.0F;
     }
     for (size_t i = 0; has_negative && i < count; i++) {
         if (map->rgb[i] < 0.0F) {

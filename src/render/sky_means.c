@@ -15,44 +15,87 @@ static double texel_solid_angle(const Envmap *map, Vec3 dir)
     return 2.0 * PI * PI * hypot(dir.x, dir.z) / (across * envmap_span(map, map->height));
 }
 
-FluxGrid *sky_means_gather_image(const OpenSky *sky, Vec3 typical, Error *error)
+/* The sky's image, cut into samples no wider than a grid needs. */
+typedef struct {
+    const Field *field;
+    Envmap map;
+    Mat4 world_from_map;
+    double parts_x, parts_y; /* of a texel */
+    int columns, rows;       /* on a face */
+    int runs_in_row;
+} Sampling;
+
+/* Neighbouring samples of one row. */
+typedef struct {
+    int count;
+    Vec3 dirs[BATCH], fluxes[BATCH];
+} Run;
+
+static void sample_run(const Sampling *sampling, int index, Run *run)
 {
-    FluxGrid *grid = flux_grid_create(sky->up, sky->tolerance, 2e-3 * vec3_largest(typical), error);
-    if (!grid) {
-        return NULL;
+    const Envmap *map = &sampling->map;
+    const int row = index / sampling->runs_in_row;
+    const int first = index % sampling->runs_in_row * BATCH;
+    const double y = (row % sampling->rows + 0.5) / sampling->parts_y - envmap_margin(map);
+    double solid_angles[BATCH];
+    run->count = int_min(sampling->columns - first, BATCH);
+    for (int i = 0; i < run->count; i++) {
+        const double x = (first + i + 0.5) / sampling->parts_x - envmap_margin(map);
+        const Vec3 dir = envmap_point_direction(map, (EnvmapPoint){row / sampling->rows, x, y});
+        solid_angles[i] = texel_solid_angle(map, dir) / (sampling->parts_x * sampling->parts_y);
+        run->dirs[i] = mat4_direction(&sampling->world_from_map, dir);
     }
-    Envmap map = sky->stage->scene->sky.levels[0];
+    field_read(sampling->field, run->dirs, run->count, run->fluxes);
+    for (int i = 0; i < run->count; i++) {
+        run->fluxes[i] = vec3_scale(run->fluxes[i], solid_angles[i]);
+    }
+}
+
+static Sampling plan_sampling(const Stage *stage, double finest_rad)
+{
+    Envmap map = stage->scene->sky.levels[0];
     map.on_edges = map.on_edges && map.width > 1 && map.height > 1;
-    const Mat4 world_from_map = scene_world_from_sky(sky->stage->scene);
     const double wide = envmap_span(&map, map.width);
     const double tall = envmap_span(&map, envmap_face_height(&map));
     const bool is_cube = map.projection == ENVMAP_CUBE;
-    const double finest = 0.3 * flux_grid_step_rad(grid);
-    const double parts_x = ceil((is_cube ? 2.0 : 2.0 * PI) / wide / finest);
-    const double parts_y = ceil((is_cube ? 2.0 : PI) / tall / finest);
+    const double parts_x = ceil((is_cube ? 2.0 : 2.0 * PI) / wide / finest_rad);
+    const double parts_y = ceil((is_cube ? 2.0 : PI) / tall / finest_rad);
     const int columns = (int)(wide * parts_x);
-    const int rows = (int)(tall * parts_y);
-    for (int row = 0; row < rows * envmap_faces(&map); row++) {
-        for (int first = 0; first < columns; first += BATCH) {
-            const int count = int_min(columns - first, BATCH);
-            Vec3 dirs[BATCH];
-            double solid_angles[BATCH];
-            for (int i = 0; i < count; i++) {
-                const Vec3 dir = envmap_point_direction(
-                    &map,
-                    (EnvmapPoint){row / rows, (first + i + 0.5) / parts_x - envmap_margin(&map),
-                                  (row % rows + 0.5) / parts_y - envmap_margin(&map)});
-                solid_angles[i] = texel_solid_angle(&map, dir) / (parts_x * parts_y);
-                dirs[i] = mat4_direction(&world_from_map, dir);
-            }
-            Vec3 fluxes[BATCH];
-            field_read(sky->stage->sky, dirs, count, fluxes);
-            for (int i = 0; i < count; i++) {
-                fluxes[i] = vec3_scale(fluxes[i], solid_angles[i]);
-            }
-            flux_grid_add(grid, dirs, fluxes, count, (is_cube ? 1.6 : PI) / rows);
+    return (Sampling){.field = stage->sky,
+                      .map = map,
+                      .world_from_map = scene_world_from_sky(stage->scene),
+                      .parts_x = parts_x,
+                      .parts_y = parts_y,
+                      .columns = columns,
+                      .rows = (int)(tall * parts_y),
+                      .runs_in_row = (columns + BATCH - 1) / BATCH};
+}
+
+/* All threads sample, and one adds in order, so that the sums' bits do not depend on the threads.
+ */
+FluxGrid *sky_means_gather_image(const OpenSky *sky, Vec3 typical, Error *error)
+{
+    enum { RUNS_AT_ONCE = 128 };
+    FluxGrid *grid = flux_grid_create(sky->up, sky->tolerance, 2e-3 * vec3_largest(typical), error);
+    Run *runs = grid ? memory_new(RUNS_AT_ONCE, sizeof *runs, error) : NULL;
+    if (!runs) {
+        free(grid);
+        return NULL;
+    }
+    const Sampling sampling = plan_sampling(sky->stage, 0.3 * flux_grid_step_rad(grid));
+    const double height_rad = (sampling.map.projection == ENVMAP_CUBE ? 1.6 : PI) / sampling.rows;
+    const int total = sampling.runs_in_row * sampling.rows * envmap_faces(&sampling.map);
+    for (int first = 0; first < total; first += RUNS_AT_ONCE) {
+        const int count = int_min(total - first, RUNS_AT_ONCE);
+#pragma omp parallel for
+        for (int i = 0; i < count; i++) {
+            sample_run(&sampling, first + i, &runs[i]);
+        }
+        for (const Run *run = runs; run < runs + count; run++) {
+            flux_grid_add(grid, run->dirs, run->fluxes, run->count, height_rad);
         }
     }
+    free(runs);
     return grid;
 }
 

@@ -10,7 +10,7 @@
 enum { SMALLEST_BEAM = 16, MAX_SPANS = 96 };
 
 /* A span is not halved once it crosses fewer texels than half its beam's width, or than this. */
-#define SHORT_BEAM_TEXELS 1.0
+#define SHORT_BEAM_TEXELS 3.0
 #define SHORT_RAY_TEXELS 24.0
 /* Widens a beam by more than rounding can move a ray. */
 #define TEXEL_SLACK 1e-6
