@@ -117,7 +117,8 @@ static json_t *explain_share(const Environment *environment, const EnvironmentSh
 
 static bool explain_environment(json_t *out, const View *view, const Batch *batch, Error *error)
 {
-    const EnvironmentPoint point = light_environment_point(batch, 0);
+    EnvironmentPoint point;
+    light_environment_point(batch, 0, &point);
     EnvironmentDetail detail;
     if (!environment_explain(view->environment, &point, &detail, error)) {
         return false;

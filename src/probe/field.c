@@ -334,9 +334,7 @@ static bool filter_batch(Reader *reader, FilterWeight weight, const FieldQuery *
             places[mirror_count++] = i;
         } else if (i > 0 && is_same_query(&queries[i], &queries[i - 1])) {
             filtered[i] = filtered[i - 1];
-        } else if (filter_query(reader, weight, queries[i], &filtered[i])) {
-            filtered[i] = field_finish(field, filtered[i]);
-        } else {
+        } else if (!filter_query(reader, weight, queries[i], &filtered[i])) {
             return false;
         }
     }
@@ -344,7 +342,10 @@ static bool filter_batch(Reader *reader, FilterWeight weight, const FieldQuery *
         read_plain(field, mirrors, mirror_count, radiance);
     }
     for (int i = 0; i < mirror_count; i++) {
-        filtered[places[i]] = field_finish(field, (Estimate){.value = radiance[i]});
+        filtered[places[i]] = (Estimate){.value = radiance[i]};
+    }
+    for (int i = 0; i < count; i++) {
+        filtered[i] = field_finish(field, filtered[i]);
     }
     return true;
 }

@@ -32,7 +32,7 @@ void film_aim(const Shot *shot, Batch *batch, int index, int x, int y, int sampl
     const Spot offset =
         sample < 0 || samples == 1 ? (Spot){0.5, 0.5} : sample_offset(sample, samples);
     batch->spots[index] = (Spot){x + offset.x, y + offset.y};
-    batch->rays[index] = camera_ray(&shot->stage.camera, x + offset.x, y + offset.y);
+    camera_aim(&shot->stage.camera, x + offset.x, y + offset.y, &batch->rays[index]);
     batch->seeds[index] =
         random_seed((uint64_t)y << 32 | (uint64_t)x, (uint64_t)int_max(sample, 0));
 }

@@ -11,7 +11,8 @@ typedef struct {
     EnvironmentPoint points[BATCH];
 } Lit;
 
-EnvironmentPoint light_environment_point(const Batch *batch, int index)
+/* Written in place: copying a struct that was just filled waits for each of its stores. */
+void light_environment_point(const Batch *batch, int index, EnvironmentPoint *restrict point)
 {
     const Surface *surface = &batch->surfaces[index];
     const Vec3 view = vec3_scale(batch->rays[index].dir, -1.0);
@@ -21,7 +22,7 @@ EnvironmentPoint light_environment_point(const Batch *batch, int index)
                            ? vec3_normalize(vec3_add_scaled(surface->normal, view, 1e-9 - facing))
                            : surface->normal;
     const double is_lit = !surface->is_unlit;
-    return (EnvironmentPoint){
+    *point = (EnvironmentPoint){
         .point = surface->point,
         .origin = surface->origin,
         .normal = level,
@@ -270,7 +271,7 @@ bool light_batch(const View *view, Batch *batch)
         if (!batch->is_sky[i] &&
             (!surface->is_unlit || (surface->part && (batch->layers & of_unlit)))) {
             lit.rays[lit.count] = i;
-            lit.points[lit.count++] = light_environment_point(batch, i);
+            light_environment_point(batch, i, &lit.points[lit.count++]);
         }
     }
     read_sky(view, batch);

@@ -9,6 +9,6 @@
 bool light_batch(const View *view, Batch *batch);
 
 /* What the environment is asked about the index-th ray's surface. */
-EnvironmentPoint light_environment_point(const Batch *batch, int index);
+void light_environment_point(const Batch *batch, int index, EnvironmentPoint *restrict point);
 
 #endif

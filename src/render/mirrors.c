@@ -25,7 +25,8 @@ static void reflect(Batch *batch, Chains *chains, Vec3 *shortfalls)
 {
     int count = 0;
     for (int i = 0; i < batch->count; i++) {
-        const EnvironmentPoint point = light_environment_point(batch, i);
+        EnvironmentPoint point;
+        light_environment_point(batch, i, &point);
         const Vec3 through = vec3_mul(chains->throughputs[i], batch->transmittance[i]);
         if (batch->is_sky[i] || point.specular == 0.0 || !environment_is_mirror(&point) ||
             vec3_largest(through) < LEAST_THROUGHPUT) {

@@ -208,24 +208,26 @@ bool camera_build(Camera *camera, const CameraKeys *keys, const GltfCamera *file
     return ok;
 }
 
-Ray camera_ray(const Camera *camera, double x, double y)
+void camera_aim(const Camera *camera, double x, double y, Ray *restrict ray)
 {
     x = (x + camera->jitter[0]) / camera->width;
     y = (y + camera->jitter[1]) / camera->height;
+    ray->origin = camera->eye;
     if (camera->type == CAMERA_EQUIRECTANGULAR) {
         const double turn = 2.0 * PI * (x - 0.5);
         const Vec3 level =
             vec3_add_scaled(vec3_scale(camera->forward, cos(turn)), camera->across, sin(turn));
-        return (Ray){camera->eye,
-                     vec3_add_scaled(vec3_scale(level, sin(PI * y)), camera->down, -cos(PI * y))};
+        ray->dir = vec3_add_scaled(vec3_scale(level, sin(PI * y)), camera->down, -cos(PI * y));
+        return;
     }
     const Vec3 offset =
         vec3_add_scaled(vec3_add_scaled(camera->corner, camera->across, x), camera->down, y);
     if (camera->type == CAMERA_PERSPECTIVE) {
-        return (Ray){camera->eye, vec3_normalize(offset)};
+        ray->dir = vec3_normalize(offset);
+        return;
     }
     const Vec3 start = vec3_add_scaled(camera->eye, camera->forward, camera_start_depth(camera));
-    return (Ray){vec3_add(start, offset), camera->forward};
+    *ray = (Ray){vec3_add(start, offset), camera->forward};
 }
 
 Mat4 camera_from_world(const Camera *camera)

@@ -33,7 +33,14 @@ bool camera_build(Camera *camera, const CameraKeys *keys, const GltfCamera *file
 
 /* The ray through (x, y), in pixels from the top left corner, jitter added. It starts at view depth
  * 0, or at the near plane of an orthographic camera if that lies behind. */
-Ray camera_ray(const Camera *camera, double x, double y);
+void camera_aim(const Camera *camera, double x, double y, Ray *restrict ray);
+
+static inline Ray camera_ray(const Camera *camera, double x, double y)
+{
+    Ray ray;
+    camera_aim(camera, x, y, &ray);
+    return ray;
+}
 
 /* The view depth that a depth buffer's value stands for. */
 double camera_device_depth(const Camera *camera, double value);
