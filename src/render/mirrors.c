@@ -50,7 +50,7 @@ static void reflect(Batch *batch, Chains *chains, Vec3 *shortfalls)
 /* Starts from a shaded batch. */
 static bool follow(const View *view, Batch *batch, Vec3 *shortfalls)
 {
-    Chains chains;
+    Chains chains = {0};
     for (int i = 0; i < batch->count; i++) {
         chains.places[i] = i;
         chains.throughputs[i] = vec3_splat(1.0);

@@ -22,7 +22,7 @@ Mesh *mesh_grid(int columns, int rows, Arena *arena, Error *error)
     if (!mesh->positions || !mesh->uvs || !mesh->triangles) {
         return NULL;
     }
-    uint32_t(*triangle)[3] = mesh->triangles;
+#pragma omp parallel for if (mesh->vertex_count > 1 << 14)
     for (int row = 0; row <= rows; row++) {
         for (int column = 0; column <= columns; column++) {
             const uint32_t at = (uint32_t)row * stride + (uint32_t)column;
@@ -33,8 +33,7 @@ Mesh *mesh_grid(int columns, int rows, Arena *arena, Error *error)
             if (row < rows && column < columns) {
                 const uint32_t cell[2][3] = {{at, at + stride, at + stride + 1},
                                              {at, at + stride + 1, at + 1}};
-                memcpy(triangle, cell, sizeof cell);
-                triangle += 2;
+                memcpy(&mesh->triangles[2 * ((size_t)row * columns + column)], cell, sizeof cell);
             }
         }
     }
