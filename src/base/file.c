@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool system_error(const char *path, const char *action, Error *error)
+bool file_system_error(const char *path, const char *action, Error *error)
 {
     const int code = errno;
     error_set_kind(error, ERROR_FILE, "%s: cannot %s: %s", path, action, strerror(code));
@@ -31,7 +31,7 @@ static bool read_all(int file, const char *path, size_t max_bytes, Bytes *bytes,
 {
     struct stat status;
     if (fstat(file, &status) != 0) {
-        return system_error(path, "read", error);
+        return file_system_error(path, "read", error);
     }
     if (!S_ISREG(status.st_mode)) {
         return error_set_kind(error, ERROR_FILE, "%s: cannot read: it is %s", path,
@@ -51,7 +51,7 @@ static bool read_all(int file, const char *path, size_t max_bytes, Bytes *bytes,
             break;
         }
         if (count < 0 && errno != EINTR) {
-            return system_error(path, "read", error);
+            return file_system_error(path, "read", error);
         }
         bytes->size += count > 0 ? (size_t)count : 0;
     }
@@ -64,7 +64,7 @@ bool file_read(const char *path, size_t max_bytes, Bytes *bytes, Error *error)
     /* Opening a pipe would otherwise wait for a writer. */
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
-        return system_error(path, "read", error);
+        return file_system_error(path, "read", error);
     }
     const bool ok = read_all(file, path, max_bytes, bytes, error);
     close(file);
@@ -77,7 +77,8 @@ bool file_read(const char *path, size_t max_bytes, Bytes *bytes, Error *error)
 
 bool file_write(const char *path, const void *data, size_t size, Error *error)
 {
-    return replace_file(path, data, size) || system_error(path, "write", error);
+    Replacement *replacement = replace_begin(path, error);
+    return replacement && replace_finish(replacement, data, size, error);
 }
 
 bool file_check_writable(const char *path, Error *error)
@@ -86,7 +87,7 @@ bool file_check_writable(const char *path, Error *error)
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
         return error_set_kind(error, ERROR_FILE, "%s: cannot write: it is a folder", path);
     }
-    return replace_is_possible(path) || system_error(path, "write", error);
+    return replace_is_possible(path) || file_system_error(path, "write", error);
 }
 
 bool file_make_folder(const char *path, Error *error)
@@ -96,7 +97,7 @@ bool file_make_folder(const char *path, Error *error)
         end = strchrnul(end + 1, '/');
         snprintf(part, sizeof part, "%.*s", (int)(end - path), path);
         if (mkdir(part, 0777) != 0 && errno != EEXIST) {
-            return system_error(part, "make the folder", error);
+            return file_system_error(part, "make the folder", error);
         }
     }
     struct stat status;

@@ -16,6 +16,9 @@ typedef struct {
 
 #define FILE_MAX_BYTES ((size_t)16 << 30)
 
+/* Sets the error "PATH: cannot ACTION: " and the cause in errno. Returns false. */
+bool file_system_error(const char *path, const char *action, Error *error);
+
 bool file_check_size(const char *path, size_t size, size_t max_bytes, Error *error);
 
 /* Reads a regular file of at most `max_bytes`. */

@@ -1,7 +1,9 @@
 #include "base/replace.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -37,6 +39,17 @@ typedef struct {
     int descriptor; /* the one of ours that it names, or −1 */
     struct stat status;
 } Target;
+
+struct Replacement {
+    const char *path;
+    Target target;
+    /* A stream has none of the rest. */
+    char draft[PATH_MAX];
+    int file;
+    size_t start, end; /* of the bytes that the draft has had */
+    int cause;         /* the errno of a failure to write them, or 0 */
+    sigset_t signals;  /* the thread's own mask */
+};
 
 static bool write_all(int file, const unsigned char *data, size_t size)
 {
@@ -179,40 +192,9 @@ static void take_ownership_and_mode(int file, const struct stat *earlier)
     fchmod(file, earlier->st_mode & 0777);
 }
 
-static bool fill(int file, const Target *target, const void *data, size_t size)
+/* Unlike mkstemp(), this leaves the permissions to the umask. Returns −1 on failure. */
+static int open_draft(const Target *target, char draft[PATH_MAX])
 {
-    if (target->exists) {
-        take_ownership_and_mode(file, &target->status);
-    }
-    /* NFS reports a full disk on closing. Closing a copy hears of that and keeps the lock. */
-    const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
-    if (copy < 0 || !close_after(copy, write_all(copy, data, size))) {
-        return false;
-    }
-    /* The rename may reach the disk before the data, and a power cut would then lose both files. */
-    return !target->exists || fsync(file) == 0 || errno == EINVAL;
-}
-
-static bool move_into_place(int file, const char *draft, const Target *target, bool is_whole)
-{
-    /* With locks that do not reach other machines, the name may be another writer's by now. */
-    if (!is_named(file, draft)) {
-        errno = EBUSY;
-        return close_after(file, false);
-    }
-    const bool ok = is_whole && rename(draft, target->path) == 0;
-    const int cause = errno;
-    if (!ok) {
-        unlink(draft);
-    }
-    errno = cause;
-    return close_after(file, ok);
-}
-
-/* Unlike mkstemp(), this leaves the permissions to the umask. */
-static bool write_draft(const Target *target, const void *data, size_t size)
-{
-    char draft[PATH_MAX];
     for (int index = 0; name_draft(target, index, draft); index++) {
         const int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (file < 0 && errno != EEXIST) {
@@ -220,36 +202,130 @@ static bool write_draft(const Target *target, const void *data, size_t size)
         }
         /* Another writer may take it for abandoned just before it is locked. */
         if (file >= 0 && claim(file) && is_named(file, draft)) {
-            return move_into_place(file, draft, target, fill(file, target, data, size));
+            return file;
         }
         if (file >= 0) {
             close(file);
         }
     }
-    return false;
+    return -1;
 }
 
-bool replace_file(const char *path, const void *data, size_t size)
+static void hold_signals(Replacement *replacement)
 {
-    Target target;
-    if (!find_target(path, &target)) {
-        return false;
-    }
-    if (target.is_stream) {
-        return write_stream(&target, data, size);
-    }
     sigset_t stops;
-    sigset_t before;
     sigemptyset(&stops);
     sigaddset(&stops, SIGHUP);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &stops, &before);
-    const bool ok = write_draft(&target, data, size);
+    pthread_sigmask(SIG_BLOCK, &stops, &replacement->signals);
+}
+
+static void release_signals(const Replacement *replacement)
+{
     const int cause = errno;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &replacement->signals, NULL);
     errno = cause;
+}
+
+static bool begin_draft(Replacement *replacement)
+{
+    hold_signals(replacement);
+    replacement->file = open_draft(&replacement->target, replacement->draft);
+    if (replacement->file < 0) {
+        release_signals(replacement);
+    } else if (replacement->target.exists) {
+        take_ownership_and_mode(replacement->file, &replacement->target.status);
+    }
+    return replacement->file >= 0;
+}
+
+Replacement *replace_begin(const char *path, Error *error)
+{
+    Replacement *replacement = memory_new(1, sizeof *replacement, NULL);
+    if (!replacement || !find_target(path, &replacement->target) ||
+        !(replacement->target.is_stream || begin_draft(replacement))) {
+        file_system_error(path, "write", error);
+        free(replacement);
+        return NULL;
+    }
+    replacement->path = path;
+    return replacement;
+}
+
+static bool write_range(int file, const unsigned char *data, size_t start, size_t end)
+{
+    return lseek(file, (off_t)start, SEEK_SET) >= 0 && write_all(file, data + start, end - start);
+}
+
+void replace_advance(Replacement *replacement, const unsigned char *data, size_t start, size_t end)
+{
+    if (replacement->target.is_stream || replacement->cause) {
+        return;
+    }
+    assert(replacement->end == 0 || replacement->end == start);
+    replacement->start = replacement->end == 0 ? start : replacement->start;
+    replacement->end = end;
+    if (!write_range(replacement->file, data, start, end)) {
+        replacement->cause = errno;
+    } else if (replacement->target.exists) {
+        /* This only sets the disk going, so that fsync() has little to wait for. */
+        sync_file_range(replacement->file, (off_t)start, (off_t)(end - start),
+                        SYNC_FILE_RANGE_WRITE);
+    }
+}
+
+static bool fill_draft(const Replacement *replacement, const void *data, size_t size)
+{
+    const int file = replacement->file;
+    if (replacement->cause) {
+        errno = replacement->cause;
+        return false;
+    }
+    /* NFS reports a full disk on closing. Closing a copy hears of that and keeps the lock. */
+    const int copy = fcntl(file, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0 || !close_after(copy, write_range(copy, data, 0, replacement->start) &&
+                                           write_range(copy, data, replacement->end, size))) {
+        return false;
+    }
+    /* The rename may reach the disk before the data, and a power cut would then lose both files. */
+    return !replacement->target.exists || fsync(file) == 0 || errno == EINVAL;
+}
+
+/* Moves the draft into place if it is whole, or else removes it. */
+static bool end_draft(const Replacement *replacement, bool is_whole)
+{
+    /* With locks that do not reach other machines, the name may be another writer's by now. */
+    const bool is_ours = is_named(replacement->file, replacement->draft);
+    bool ok = is_ours && is_whole && rename(replacement->draft, replacement->target.path) == 0;
+    const int cause = is_ours ? errno : EBUSY;
+    if (is_ours && !ok) {
+        unlink(replacement->draft);
+    }
+    errno = cause;
+    ok = close_after(replacement->file, ok);
+    release_signals(replacement);
     return ok;
+}
+
+bool replace_finish(Replacement *replacement, const void *data, size_t size, Error *error)
+{
+    const bool ok = replacement->target.is_stream
+                        ? write_stream(&replacement->target, data, size)
+                        : end_draft(replacement, fill_draft(replacement, data, size));
+    if (!ok) {
+        file_system_error(replacement->path, "write", error);
+    }
+    free(replacement);
+    return ok;
+}
+
+void replace_abandon(Replacement *replacement)
+{
+    if (!replacement->target.is_stream) {
+        end_draft(replacement, false);
+    }
+    free(replacement);
 }
 
 bool replace_is_possible(const char *path)

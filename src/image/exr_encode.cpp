@@ -1,10 +1,12 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <vector>
 
@@ -193,42 +195,75 @@ void append_strip(const Layout &layout, const Strip &strip, size_t *entry, Bytes
     }
 }
 
-bool encode(const Image *image, ExrOptions options, Bytes *file, Error *error)
-{
-    Layout layout = make_layout(image, options);
-    const int count = (image->height - 1) / STRIP_ROWS + 1;
-    size_t entry = 0;
+/* Strips are encoded in any order, and join the file in theirs. */
+struct Assembly {
+    const Layout &layout;
+    Replacement *outlet;
+    Bytes *file;
+    Error *error;
+    std::vector<Strip> strips;
+    std::vector<std::atomic<bool>> is_encoded;
+    std::mutex lock{}; /* for the members below, and for the file */
+    size_t joined = 0, entry = 0;
     bool ok = true;
-#pragma omp parallel for schedule(dynamic) ordered if (image_pixels(image) > 1 << 14)
-    for (int i = 0; i < count; i++) {
-        Strip strip;
-        try {
-            strip = encode_strip(layout, i * STRIP_ROWS);
-        } catch (const std::exception &) {
-            strip.size = 0;
-        }
-#pragma omp ordered
-        {
-            entry = i == 0 ? strip.table : entry;
-            ok = ok && (strip.size || error_set(error, "out of memory")) &&
-                 (i > 0 || start_file(layout, strip, file, error));
-            if (ok) {
-                append_strip(layout, strip, &entry, file);
+};
+
+/* Joins strips until the next is still being encoded. */
+void join_strips(Assembly &assembly)
+{
+    Bytes *file = assembly.file;
+    while (assembly.joined < assembly.strips.size() && assembly.is_encoded[assembly.joined]) {
+        const Strip strip = std::move(assembly.strips[assembly.joined++]);
+        assembly.ok = assembly.ok && (strip.size || error_set(assembly.error, "out of memory")) &&
+                      (strip.top > 0 || start_file(assembly.layout, strip, file, assembly.error));
+        if (assembly.ok) {
+            const size_t start = file->size;
+            assembly.entry = strip.top == 0 ? strip.table : assembly.entry;
+            append_strip(assembly.layout, strip, &assembly.entry, file);
+            if (assembly.outlet) {
+                replace_advance(assembly.outlet, file->data, start, file->size);
             }
         }
     }
-    if (ok) {
+}
+
+bool encode(const Image *image, ExrOptions options, Replacement *outlet, Bytes *file, Error *error)
+{
+    Layout layout = make_layout(image, options);
+    const int count = (image->height - 1) / STRIP_ROWS + 1;
+    Assembly assembly{layout,
+                      outlet,
+                      file,
+                      error,
+                      std::vector<Strip>(count),
+                      std::vector<std::atomic<bool>>(count)};
+#pragma omp parallel for schedule(dynamic) if (image_pixels(image) > 1 << 14)
+    for (int i = 0; i < count; i++) {
+        try {
+            assembly.strips[i] = encode_strip(layout, i * STRIP_ROWS);
+        } catch (const std::exception &) {
+            assembly.strips[i].size = 0;
+        }
+        assembly.is_encoded[i] = true;
+        /* While one thread writes, the others go on encoding. */
+        if (const std::unique_lock held(assembly.lock, std::try_to_lock); held) {
+            join_strips(assembly);
+        }
+    }
+    join_strips(assembly);
+    if (assembly.ok) {
         exr_checksum_store(file->data, file->size);
     }
-    return ok;
+    return assembly.ok;
 }
 
 } // namespace
 
-bool exr_encode(const Image *image, ExrOptions options, Bytes *file, Error *error)
+bool exr_encode(const Image *image, ExrOptions options, Replacement *outlet, Bytes *file,
+                Error *error)
 {
     try {
-        return encode(image, options, file, error);
+        return encode(image, options, outlet, file, error);
     } catch (const std::exception &) {
         return error_set(error, "out of memory");
     }

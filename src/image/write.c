@@ -94,25 +94,36 @@ bool image_is_stored_as(const Image *image, ExrOptions options)
                CODES[image_exr_compression(image, options.compression)];
 }
 
-static bool write_and_free(const char *path, bool encoded, Bytes *file, Error *error)
+static bool check_encodable(const Image *image, ExrOptions options, Error *error)
 {
-    const bool ok =
-        encoded ? file_write(path, file->data, file->size, error) : error_prefix(error, "%s", path);
-    free(file->data);
-    return ok;
+    return (image->channel_count > 0 || error_set(error, "there are no channels")) &&
+           (!options.half || check_fits_half(image, error));
 }
 
 bool image_encode_exr(const Image *image, ExrOptions options, Bytes *file, Error *error)
 {
-    return (image->channel_count > 0 || error_set(error, "there are no channels")) &&
-           (!options.half || check_fits_half(image, error)) &&
-           exr_encode(image, options, file, error);
+    return check_encodable(image, options, error) && exr_encode(image, options, NULL, file, error);
 }
 
 bool image_write_exr(const char *path, const Image *image, ExrOptions options, Error *error)
 {
+    if (!check_encodable(image, options, error)) {
+        return error_prefix(error, "%s", path);
+    }
+    Replacement *replacement = replace_begin(path, error);
+    if (!replacement) {
+        return false;
+    }
     Bytes file = {0};
-    return write_and_free(path, image_encode_exr(image, options, &file, error), &file, error);
+    bool ok = exr_encode(image, options, replacement, &file, error);
+    if (ok) {
+        ok = replace_finish(replacement, file.data, file.size, error);
+    } else {
+        replace_abandon(replacement);
+        error_prefix(error, "%s", path);
+    }
+    free(file.data);
+    return ok;
 }
 
 static bool encode_png(int width, int height, int channels, const unsigned char *codes, Bytes *png,
@@ -143,5 +154,9 @@ bool image_write_png(const char *path, int width, int height, const unsigned cha
                      Error *error)
 {
     Bytes file = {0};
-    return write_and_free(path, image_encode_png(width, height, rgb, &file, error), &file, error);
+    const bool ok = image_encode_png(width, height, rgb, &file, error)
+                        ? file_write(path, file.data, file.size, error)
+                        : error_prefix(error, "%s", path);
+    free(file.data);
+    return ok;
 }

@@ -164,6 +164,16 @@ class Outputs(Case):
         self.assert_refused(["render", "scene.json", "-o", "/dev/full"], "No space left")
         self.assert_untouched()
 
+    def test_room_that_runs_out_while_rows_are_still_being_encoded_harms_nothing(self):
+        large = ["--size", "400x1000", "--compression", "none", "--threads", 3]
+        self.refcast("render", "scene.json", "-o", "whole.exr", *large)
+        size = (self.folder / "whole.exr").stat().st_size
+        (self.folder / "whole.exr").unlink()
+        for room in (size // 2, size - 1):
+            result = self.refcast(*RENDER, *large, status=2, preexec_fn=limited(FSIZE=room))
+            self.assertIn("out.exr: cannot write: File too large", result.stderr)
+            self.assert_untouched()
+
     def test_a_full_standard_output_is_a_failure(self):
         with open("/dev/full", "w") as full:
             result = subprocess.run([REFCAST, "schema"], stdout=full, stderr=subprocess.PIPE)

@@ -41,7 +41,7 @@ static void test_what_is_written_reads_back_with_its_windows(void **state)
         Error error;
         Bytes file = {0};
         CHECK_OK(image_set_text(image, "note", "text", &error), error);
-        CHECK_OK(exr_encode(image, options, &file, &error), error);
+        CHECK_OK(exr_encode(image, options, NULL, &file, &error), error);
         Image *back =
             image_decode_with(file.data, file.size, &(ReadOptions){.keep_window = true}, &error);
         CHECK_OK(back, error);
@@ -81,7 +81,8 @@ static void test_an_exr_cut_anywhere_is_refused(void **state)
     Image *image = make_image(&(Random){3}, 5, 40, 2);
     Error error;
     Bytes file = {0};
-    CHECK_OK(exr_encode(image, (ExrOptions){.compression = COMPRESSION_ZIP}, &file, &error), error);
+    CHECK_OK(exr_encode(image, (ExrOptions){.compression = COMPRESSION_ZIP}, NULL, &file, &error),
+             error);
     for (size_t size = 0; size < file.size; size++) {
         unsigned char *cut = malloc(size + !size);
         CHECK(cut);
