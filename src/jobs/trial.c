@@ -1,5 +1,6 @@
 #include "jobs/trial.h"
 
+#include "image/exr_header.h"
 #include "image/read.h"
 #include "image/write.h"
 #include "jobs/conventions.h"
@@ -8,8 +9,10 @@
 #include "jobs/render.h"
 #include "report/view.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -77,17 +80,34 @@ static bool has_same_pixels(const Image *a, const Image *b)
     return is_same;
 }
 
+/* Whether the file is missing or empty, or has refcast's header, whatever befell its pixels. Any
+ * other may be somebody's only copy. */
+static bool is_expendable(const char *path)
+{
+    Bytes file;
+    Error fault = {0};
+    if (!file_read(path, FILE_MAX_BYTES, &file, &fault)) {
+        return fault.system_code == ENOENT;
+    }
+    int origin[2];
+    Image *header = exr_header_read(file.data, file.size, origin, &fault);
+    const bool is_ours = header && image_text(header, "refcast.version");
+    image_destroy(header);
+    free(file.data);
+    return is_ours || file.size == 0;
+}
+
 /* Only this build's own file is trusted unseen. Another build's is rendered again, but stays if no
  * bit differs, so that version control shows what has moved. */
 static bool update_reference(Trial *trial)
 {
     const char *path = trial->item->reference;
-    Error unused;
+    Error reason, unused;
     Image *stored =
         trial->options->force
             ? NULL
             : image_read_with(path, &(ReadOptions){.use = IMAGE_DATA, .keep_window = true}, NULL,
-                              &unused);
+                              &reason);
     const bool is_of_job = stored && header_is_of_job(stored, &trial->job, &unused) &&
                            image_is_stored_as(stored, EXR_DEFAULTS);
     if (is_of_job && header_is_of_build(stored, &unused)) {
@@ -96,9 +116,11 @@ static bool update_reference(Trial *trial)
     }
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%s", path);
-    if (stored && !image_text(stored, "refcast.version")) {
-        error_set(trial->error, "%s: refcast did not write it, and only --force will replace it",
-                  path);
+    if (!trial->options->force && !is_expendable(path)) {
+        if (stored) {
+            error_set(&reason, "%s: refcast did not write it", path);
+        }
+        error_set(trial->error, "%s; only --force will replace it", reason.message);
     } else if (file_make_folder(dirname(folder), trial->error) &&
                outputs_check_scene(trial->scene, path, trial->error)) {
         trial->reference = render(trial);

@@ -108,6 +108,22 @@ class Check(DiffCase):
         self.assertEqual(self.stored().read_bytes(), before)
         self.assertEqual(self.update("--force"), ("updated", True))
 
+    def test_an_update_keeps_a_file_that_it_cannot_decode_unless_that_is_its_own_or_empty(self):
+        self.suite()
+        self.check("--update")
+        own = self.stored().read_bytes()
+        foreign = self.save("foreign.exr", np.ones((40, 2, 3))).read_bytes()
+        for data, cause in [(b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"), (b"notes", "not an EXR"),
+                            (foreign[:-9], "cut short"), (own[:40], "header is damaged")]:
+            self.stored().write_bytes(data)
+            self.assertRegex(self.check("--update", status=2)[0]["error"], f"a.exr: .*{cause}.*--force")
+            self.assertEqual(self.stored().read_bytes(), data)
+            self.assertEqual(self.update("--force"), ("updated", True))
+        for data in (b"", own[:-9]):
+            self.stored().write_bytes(data)
+            self.check("--update")
+            self.assertEqual(self.stored().read_bytes(), own)
+
     def tamper(self):
         """Doubles the stored pixels under the same header, and returns the true ones."""
         true = Picture(self.stored())
