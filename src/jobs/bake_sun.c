@@ -5,6 +5,7 @@
 #include "shadow/cascades.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The same air and sun from the camera's place, with nothing in the way. The sun's disc is left
  * out: a panorama samples it badly, and a scene that uses the panorama has its own sun. */
@@ -100,6 +101,20 @@ json_t *bake_transmittance(const Bakery *bakery)
     return entry;
 }
 
+static json_t *write_depths(const Bakery *bakery, const DepthMap *map, int index)
+{
+    float *depths = memory_new((size_t)map->width * map->height, sizeof *depths, bakery->error);
+    for (int row = 0; depths && row < map->height; row++) {
+        memcpy(depths + (size_t)row * map->width, depth_map_row(map, row),
+               map->width * sizeof *depths);
+    }
+    json_t *path = depths ? bakery_write_exr(bakery, depths, map->width, map->height, "Z",
+                                             "shadows/cascade_%d.exr", index)
+                          : NULL;
+    free(depths);
+    return path;
+}
+
 static json_t *write_cascades(const Bakery *bakery, const Cascades *cascades)
 {
     json_t *entries = json_array();
@@ -110,8 +125,7 @@ static json_t *write_cascades(const Bakery *bakery, const Cascades *cascades)
         json_t *depth =
             is_shared
                 ? json_incref(json_object_get(json_array_get(entries, (size_t)i - 1), "depth"))
-                : bakery_write_exr(bakery, map->depths, map->width, map->height, "Z",
-                                   "shadows/cascade_%d.exr", i);
+                : write_depths(bakery, map, i);
         entry_append(&entries,
                      json_pack("{s[ffff] so so}", "sphere", cascade->centre.x, cascade->centre.y,
                                cascade->centre.z, cascade->radius_m, "world_to_map",

@@ -2,6 +2,8 @@
 #define NUMERIC_SIMD_H
 
 #include <math.h>
+#include <stdint.h>
+#include <string.h>
 
 /* Rays are traced and shaded in batches of at most this many: one 16 × 16 tile. */
 enum { BATCH = 256 };
@@ -11,8 +13,11 @@ enum { BATCH = 256 };
  * region and keep only `omp simd` inside it. */
 #if defined(__x86_64__) && !defined(REFCAST_ISA)
 #define SIMD_CLONES __attribute__((target_clones("avx2", "default")))
+/* For loops of 16 floats that are long enough to repay AVX-512. */
+#define SIMD_WIDE_CLONES __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define SIMD_CLONES
+#define SIMD_WIDE_CLONES
 #endif
 
 /* For the helpers of a SIMD_CLONES function, which otherwise stay at the lowest instruction set. */
@@ -27,6 +32,22 @@ SIMD_INLINE float float_min(float a, float b)
 SIMD_INLINE float float_max(float a, float b)
 {
     return a > b ? a : b;
+}
+
+/* Integers in the order of the floats. Compilers vectorise a least or greatest of those alone. */
+SIMD_INLINE int32_t float_rank(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ (-(bits < 0) & INT32_MAX);
+}
+
+SIMD_INLINE float float_of_rank(int32_t rank)
+{
+    const int32_t bits = rank < 0 ? rank ^ INT32_MAX : rank;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* glibc's libmvec has vector forms of these, but math.h declares them only under -ffast-math.

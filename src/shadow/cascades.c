@@ -128,8 +128,10 @@ static bool fill_map(Cascades *cascades, int index, const Scene *scene, const Wo
     }
     if (image.depths) {
         const float sign = is_reversed(keys, index) ? -1.0F : 1.0F;
-        for (size_t i = 0; i < (size_t)image.width * image.height; i++) {
-            map->depths[i] = sign * image.depths[i];
+        for (int row = 0; row < image.height; row++) {
+            for (int x = 0; x < image.width; x++) {
+                depth_map_row(map, row)[x] = sign * image.depths[(size_t)row * image.width + x];
+            }
         }
     } else {
         const Mat4 unbiased = in_texels(cascade, 0.0);

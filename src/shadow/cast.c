@@ -107,7 +107,7 @@ SIMD_INLINE void fill_span(const Raster *raster, const Part *masked, size_t tria
     if (!whole_range(left.at.x, right.at.x, raster->map->width, &first, &last)) {
         return;
     }
-    float *line = raster->map->depths + (size_t)row * raster->map->width;
+    float *line = depth_map_row(raster->map, row);
     const double per_texel = right.at.x > left.at.x ? 1.0 / (right.at.x - left.at.x) : 0.0;
     for (int x = first; x <= last; x++) {
         const double share = (x - left.at.x) * per_texel;
@@ -171,7 +171,7 @@ SIMD_INLINE bool may_show(const Raster *raster, Vec3 lo, Vec3 hi)
     }
     for (int row = own_row(raster, range.top); row <= range.bottom;
          row = own_row(raster, row + 1)) {
-        const float *line = raster->map->depths + (size_t)row * raster->map->width;
+        const float *line = depth_map_row(raster->map, row);
         for (int x = range.left; x <= range.right; x++) {
             if (line[x] > lo.z) {
                 return true;
@@ -272,7 +272,7 @@ static void fill_sphere(const Raster *raster, const Part *part, const Mat4 *worl
         return;
     }
     for (int row = own_row(raster, top); row <= bottom; row = own_row(raster, row + 1)) {
-        float *line = map->depths + (size_t)row * map->width;
+        float *line = depth_map_row(map, row);
         for (int x = left; x <= right; x++) {
             double enter;
             double leave;
@@ -305,7 +305,7 @@ SIMD_CLONES static void clear(const Raster *raster)
 {
     const DepthMap *map = raster->map;
     for (int row = own_row(raster, 0); row < map->height; row = own_row(raster, row + 1)) {
-        float *line = map->depths + (size_t)row * map->width;
+        float *line = depth_map_row(map, row);
         for (int x = 0; x < map->width; x++) {
             line[x] = INFINITY;
         }

@@ -80,8 +80,7 @@ static inline void advance(CellAxis *axis)
 
 SIMD_INLINE float read_depth(const DepthMap *map, int column, int row, bool is_inside)
 {
-    return is_inside ? map->depths[(ptrdiff_t)row * map->width + column]
-                     : depth_map_at(map, column, row);
+    return is_inside ? depth_map_row(map, row)[column] : depth_map_at(map, column, row);
 }
 
 /* `is_inside` promises that no read falls off the map. */
@@ -178,6 +177,12 @@ static void walk_kernel(const DepthMap *map, const ShadowKernel *kernel, const M
         }
         start = stop;
     }
+}
+
+void cells_walk_tap(const DepthMap *map, int reach, const MapLine *line, double start, double end,
+                    SegmentBuffer *buffer)
+{
+    walk_any(map, reach, line, start, end, buffer);
 }
 
 void cells_walk(const DepthMap *map, const ShadowKernel *kernel, const MapLine *line, double start,

@@ -18,4 +18,8 @@ static inline Vec3 map_line_at(const MapLine *line, double t)
 void cells_walk(const DepthMap *map, const ShadowKernel *kernel, const MapLine *line, double start,
                 double end, SegmentBuffer *buffer);
 
+/* The same for a single tap, which reads texels `reach` apart: 1 if it is bilinear, or else 0. */
+void cells_walk_tap(const DepthMap *map, int reach, const MapLine *line, double start, double end,
+                    SegmentBuffer *buffer);
+
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BLOCK = 1 << PYRAMID_FIRST, RUN = 1024, FEW_TEXELS = 8 };
+enum { BLOCK = 1 << PYRAMID_FIRST, RUN = 1024, FEW_TEXELS = 8, CACHE_LINE_TEXELS = 16 };
 
 static int blocks(int texels, int level)
 {
@@ -13,12 +13,15 @@ static int blocks(int texels, int level)
 
 bool depth_map_create(DepthMap *map, int width, int height, Arena *arena, Error *error)
 {
-    *map = (DepthMap){.width = width, .height = height};
+    /* With an odd number of cache lines to a row, a column's texels do not evict each other. */
+    const int lines = (width / CACHE_LINE_TEXELS + 1) | 1;
+    *map = (DepthMap){
+        .width = width, .height = height, .stride = (ptrdiff_t)lines * CACHE_LINE_TEXELS};
     size_t count = 0;
     for (int level = PYRAMID_FIRST; level < PYRAMID_LEVELS; level++) {
         count += (size_t)blocks(width, level) * blocks(height, level);
     }
-    map->depths = arena_new(arena, (size_t)width * height + FEW_TEXELS, sizeof(float), error);
+    map->depths = arena_new(arena, (size_t)map->stride * height + FEW_TEXELS, sizeof(float), error);
     DepthBounds *bounds = arena_new(arena, count, sizeof *bounds, error);
     for (int level = PYRAMID_FIRST; bounds && level < PYRAMID_LEVELS; level++) {
         map->levels[level] = bounds;
@@ -31,7 +34,7 @@ SIMD_CLONES static void bound_first_row(DepthMap *map, int row)
 {
     const float *lines[BLOCK];
     for (int i = 0; i < BLOCK; i++) {
-        lines[i] = map->depths + (size_t)int_min(row * BLOCK + i, map->height - 1) * map->width;
+        lines[i] = depth_map_row(map, int_min(row * BLOCK + i, map->height - 1));
     }
     DepthBounds *out = map->levels[PYRAMID_FIRST] + (size_t)row * blocks(map->width, PYRAMID_FIRST);
     for (int first = 0; first < map->width; first += RUN) {
@@ -101,11 +104,11 @@ SIMD_CLONES static DepthBounds bound_texels(const DepthMap *map, int left, int t
 {
     float nearest[FEW_TEXELS];
     float farthest[FEW_TEXELS];
-    const float *line = map->depths + (size_t)top * map->width + left;
+    const float *line = depth_map_row(map, top) + left;
     memcpy(nearest, line, sizeof nearest);
     memcpy(farthest, line, sizeof farthest);
     for (int row = top; row < bottom; row++) {
-        line += map->width;
+        line += map->stride;
 #pragma omp simd
         for (int i = 0; i < FEW_TEXELS; i++) {
             nearest[i] = line[i] < nearest[i] ? line[i] : nearest[i];

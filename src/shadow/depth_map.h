@@ -27,6 +27,7 @@ enum { PYRAMID_FIRST = 2, PYRAMID_LEVELS = 18 };
 typedef struct {
     int width, height;
     float *depths;
+    ptrdiff_t stride; /* from a row to the next */
     DepthBounds *levels[PYRAMID_LEVELS];
 } DepthMap;
 
@@ -38,11 +39,16 @@ void depth_map_build_pyramid(DepthMap *map);
  * a few texels, and may take in some neighbours of a larger block. */
 DepthBounds depth_map_bounds(const DepthMap *map, int left, int top, int right, int bottom);
 
+static inline float *depth_map_row(const DepthMap *map, int row)
+{
+    return map->depths + row * map->stride;
+}
+
 /* Repeats the border. */
 static inline float depth_map_at(const DepthMap *map, int column, int row)
 {
-    return map->depths[(size_t)int_clamp(row, 0, map->height - 1) * map->width +
-                       int_clamp(column, 0, map->width - 1)];
+    return depth_map_row(map,
+                         int_clamp(row, 0, map->height - 1))[int_clamp(column, 0, map->width - 1)];
 }
 
 #endif

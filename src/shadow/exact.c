@@ -1,7 +1,7 @@
 #include "shadow/exact.h"
 
 #include "numeric/simd.h"
-#include "shadow/cells.h"
+#include "shadow/sheaf.h"
 
 /* A shadow map's vis changes only where a ray passes between the nearest and the farthest depth of
  * the texels under it, and depth_map_bounds() gives those for any block.
@@ -26,6 +26,8 @@ typedef struct {
     double ends[MAX_SPANS];
     SpanShade shades[MAX_SPANS];
 } Spans;
+
+static const Spans UNKNOWN = {1, {INFINITY}, {MIXED}};
 
 /* For t ≥ 0, its rays lie between lower.origin + t·lower.rate and the same of `upper`. */
 typedef struct {
@@ -150,6 +152,15 @@ static inline void clip_axis(double origin, double rate, int size, double *start
     }
 }
 
+/* Narrows [start, end] to where a line lies over the map. */
+static inline void clip_to_map(const DepthMap *map, const MapLine *line, double *start, double *end)
+{
+    const double last = *end;
+    clip_axis(line->origin.x, line->rate.x, map->width, start, end);
+    clip_axis(line->origin.y, line->rate.y, map->height, start, end);
+    *start = min2(*start, last);
+}
+
 /* Adds a ray's vis over a stretch that belongs to one cascade. Outside the map it is lit. */
 static void walk_stretch(CascadeWalk *walk, int ray, int cascade, const Spans *spans, double start,
                          double end)
@@ -162,9 +173,7 @@ static void walk_stretch(CascadeWalk *walk, int ray, int cascade, const Spans *s
     const MapBeam beam = beam_of(walk, cascade, line, line);
     double from = start;
     double to = end;
-    clip_axis(line.origin.x, line.rate.x, beam.map->width, &from, &to);
-    clip_axis(line.origin.y, line.rate.y, beam.map->height, &from, &to);
-    from = min2(from, end);
+    clip_to_map(beam.map, &line, &from, &to);
     segment_buffer_add_constant(walk->buffer, start, from, 1.0);
     for (int i = 0; i < spans->count && from < to; i++) {
         const double stop = min2(spans->ends[i], to);
@@ -181,28 +190,34 @@ static void walk_stretch(CascadeWalk *walk, int ray, int cascade, const Spans *s
     segment_buffer_add_constant(walk->buffer, from, end, 1.0);
 }
 
+/* The first sphere that holds t counts, until it ends or an earlier one begins. Returns its index,
+ * or the number of cascades if there is none. */
+static inline int cascade_at(const CascadeWalk *walk, int ray, double t, double *stop)
+{
+    *stop = INFINITY;
+    int cascade = 0;
+    for (; cascade < walk->cascades->count; cascade++) {
+        const Chords *chords = &walk->chords[cascade];
+        if (chords->enter[ray] > t) {
+            *stop = min2(*stop, chords->enter[ray]);
+        } else if (chords->leave[ray] > t) {
+            *stop = min2(*stop, chords->leave[ray]);
+            break;
+        }
+    }
+    return cascade;
+}
+
 static void walk_ray(CascadeWalk *walk, int ray, const Spans *spans)
 {
     segment_buffer_begin(walk->buffer);
-    for (double t = 0.0; t < INFINITY;) {
-        /* The first sphere that holds t counts, until it ends or an earlier one begins. */
-        double stop = INFINITY;
-        int cascade = 0;
-        for (; cascade < walk->cascades->count; cascade++) {
-            const Chords *chords = &walk->chords[cascade];
-            if (chords->enter[ray] > t) {
-                stop = min2(stop, chords->enter[ray]);
-            } else if (chords->leave[ray] > t) {
-                stop = min2(stop, chords->leave[ray]);
-                break;
-            }
-        }
+    for (double t = 0.0, stop; t < INFINITY; t = stop) {
+        const int cascade = cascade_at(walk, ray, t, &stop);
         if (cascade < walk->cascades->count) {
             walk_stretch(walk, ray, cascade, &spans[cascade], t, stop);
         } else {
             segment_buffer_add_constant(walk->buffer, t, stop, 1.0);
         }
-        t = stop;
     }
     walk->results[ray] = segment_buffer_end(walk->buffer);
 }
@@ -258,21 +273,28 @@ static void narrow(const CascadeWalk *walk, int cascade, int first, int count,
     }
 }
 
-static void walk_beam(CascadeWalk *walk, int first, int count, int size, const Spans *wider)
+/* Narrows every cascade's spans to some of the rays. Returns whether those are wholly lit. */
+static bool narrow_all(const CascadeWalk *walk, int first, int count, const Spans *wider,
+                       Spans *spans)
 {
     RayBounds bundle = {box_empty(), box_empty()};
     for (int i = first; i < first + count; i++) {
         bundle.origins = box_grow(bundle.origins, walk->rays[i].origin);
         bundle.dirs = box_grow(bundle.dirs, walk->rays[i].dir);
     }
-    Spans spans[MAX_CASCADES];
-    for (int cascade = 0; cascade < walk->cascades->count; cascade++) {
-        narrow(walk, cascade, first, count, &bundle, &wider[cascade], &spans[cascade]);
-    }
     bool is_lit = true;
     for (int cascade = 0; cascade < walk->cascades->count; cascade++) {
+        narrow(walk, cascade, first, count, &bundle, wider ? &wider[cascade] : &UNKNOWN,
+               &spans[cascade]);
         is_lit = is_lit && is_all_lit(&spans[cascade]);
     }
+    return is_lit;
+}
+
+static void walk_beam(CascadeWalk *walk, int first, int count, int size, const Spans *wider)
+{
+    Spans spans[MAX_CASCADES];
+    const bool is_lit = narrow_all(walk, first, count, wider, spans);
     for (int i = first; is_lit && i < first + count; i++) {
         segment_buffer_begin(walk->buffer);
         segment_buffer_add_constant(walk->buffer, 0.0, INFINITY, 1.0);
@@ -337,10 +359,102 @@ void exact_occlusion(const Cascades *cascades, const Ray *rays, const double *le
     walk.buffer = buffer;
     walk.results = results;
     find_chords(&walk, lengths, count);
-    Spans unknown[MAX_CASCADES];
-    for (int i = 0; i < MAX_CASCADES; i++) {
-        unknown[i].count = 0;
-        add_span(&unknown[i], INFINITY, MIXED);
+    walk_beam(&walk, 0, count, BATCH, NULL);
+}
+
+/* A ray's progress through the cascades, and its sums so far. */
+typedef struct {
+    double t, stop;
+    int cascade;
+    double lit, dark;
+} RayProgress;
+
+/* Moves on to the next stretch that may be shaded, or to the ray's end. */
+static inline void skip_lit(const CascadeWalk *walk, int ray, const Spans *spans, double length,
+                            bool is_sky, RayProgress *at)
+{
+    const double from = at->t;
+    for (; at->t < length; at->t = min2(at->stop, length)) {
+        at->cascade = cascade_at(walk, ray, at->t, &at->stop);
+        if (at->cascade < walk->cascades->count && !is_all_lit(&spans[at->cascade])) {
+            break;
+        }
     }
-    walk_beam(&walk, 0, count, BATCH, unknown);
+    at->lit += from < at->t ? visibility_measure(from, at->t, is_sky) : 0.0;
+}
+
+/* In each round the hindmost ray, and all that are in the same cascade, cross that together. */
+static void integrate_sheaf(const CascadeWalk *walk, int first, int count, const Spans *spans,
+                            const double *lengths, const bool *is_sky, double *fractions)
+{
+    RayProgress progress[SHEAF_RAYS];
+    for (int i = 0; i < count; i++) {
+        progress[i] = (RayProgress){0};
+        skip_lit(walk, first + i, spans, lengths[i], is_sky[i], &progress[i]);
+    }
+    for (;;) {
+        const RayProgress *hindmost = NULL;
+        for (int i = 0; i < count; i++) {
+            if (progress[i].t < lengths[i] && (!hindmost || progress[i].t < hindmost->t)) {
+                hindmost = &progress[i];
+            }
+        }
+        if (!hindmost) {
+            break;
+        }
+        const int index = hindmost->cascade;
+        const Cascade *cascade = &walk->cascades->items[index];
+        SheafRay stretches[SHEAF_RAYS];
+        int owners[SHEAF_RAYS];
+        int taken = 0;
+        MapLine line = line_of(cascade, walk->rays[first]);
+        for (int i = 0; i < count; i++) {
+            RayProgress *at = &progress[i];
+            if (!(at->t < lengths[i]) || at->cascade != index) {
+                continue;
+            }
+            line.rate = mat4_direction(&cascade->texel_from_world, walk->rays[first + i].dir);
+            double from = at->t, to = at->stop;
+            clip_to_map(&cascade->map, &line, &from, &to);
+            if (from < to) {
+                at->lit += at->t < from ? visibility_measure(at->t, from, is_sky[i]) : 0.0;
+                owners[taken] = i;
+                stretches[taken++] = (SheafRay){line.rate, from, to, is_sky[i], 0.0, 0.0};
+                at->t = to;
+            }
+            at->lit += at->t < at->stop ? visibility_measure(at->t, at->stop, is_sky[i]) : 0.0;
+            at->t = at->stop;
+            skip_lit(walk, first + i, spans, lengths[i], is_sky[i], at);
+        }
+        sheaf_integrate(&cascade->map, &walk->cascades->kernel, line.origin, stretches, taken,
+                        walk->buffer);
+        for (int k = 0; k < taken; k++) {
+            progress[owners[k]].lit += stretches[k].lit;
+            progress[owners[k]].dark += stretches[k].dark;
+        }
+    }
+    /* Summing both makes V exactly 0 or 1 where it should be. */
+    for (int i = 0; i < count; i++) {
+        const RayProgress *at = &progress[i];
+        fractions[i] = at->dark > 0.0 ? saturate(at->lit / (at->lit + at->dark)) : 1.0;
+    }
+}
+
+void exact_fractions(const Cascades *cascades, const Ray *rays, const double *lengths,
+                     const bool *is_sky, int count, SegmentBuffer *scratch, double *fractions)
+{
+    CascadeWalk walk;
+    walk.cascades = cascades;
+    walk.rays = rays;
+    walk.buffer = scratch;
+    find_chords(&walk, lengths, count);
+    Spans spans[MAX_CASCADES];
+    const bool is_lit = narrow_all(&walk, 0, count, NULL, spans);
+    for (int i = 0; is_lit && i < count; i++) {
+        fractions[i] = 1.0;
+    }
+    for (int i = 0; !is_lit && i < count; i += SHEAF_RAYS) {
+        integrate_sheaf(&walk, i, int_min(SHEAF_RAYS, count - i), spans, lengths + i, is_sky + i,
+                        fractions + i);
+    }
 }

@@ -9,4 +9,8 @@
 void exact_occlusion(const Cascades *cascades, const Ray *rays, const double *lengths, int count,
                      SegmentBuffer *buffer, Visibility *results);
 
+/* The lit fractions of rays that share one origin. */
+void exact_fractions(const Cascades *cascades, const Ray *rays, const double *lengths,
+                     const bool *is_sky, int count, SegmentBuffer *scratch, double *fractions);
+
 #endif

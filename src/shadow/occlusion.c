@@ -1,7 +1,10 @@
 #include "shadow/occlusion.h"
 
+#include "numeric/simd.h"
 #include "shadow/exact.h"
 #include "shadow/traced.h"
+
+#include <stdlib.h>
 
 /* Each tap stands for the stretch that visibility_fraction() weighs 1/steps, so V is their mean. */
 static Visibility march(const Occlusion *occlusion, Ray ray, double length, bool is_sky,
@@ -41,4 +44,31 @@ bool occlusion_along(const Occlusion *occlusion, const Ray *rays, const double *
     }
     segment_buffer_point(buffer, results, count);
     return !buffer->is_out_of_memory;
+}
+
+static bool share_origin(const Ray *rays, int count)
+{
+    bool is_shared = true;
+    for (int i = 1; i < count; i++) {
+        const Vec3 a = rays[0].origin, b = rays[i].origin;
+        is_shared &= (a.x == b.x) & (a.y == b.y) & (a.z == b.z);
+    }
+    return is_shared;
+}
+
+bool occlusion_fractions(const Occlusion *occlusion, const Ray *rays, const double *lengths,
+                         const bool *is_sky, int count, double *fractions)
+{
+    SegmentBuffer buffer = {0};
+    if (occlusion->method == OCCLUSION_EXACT && share_origin(rays, count)) {
+        exact_fractions(occlusion->cascades, rays, lengths, is_sky, count, &buffer, fractions);
+    } else {
+        Visibility results[BATCH];
+        occlusion_along(occlusion, rays, lengths, is_sky, count, &buffer, results);
+        for (int i = 0; i < count; i++) {
+            fractions[i] = visibility_fraction(results[i], lengths[i], is_sky[i]);
+        }
+    }
+    free(buffer.segments);
+    return !buffer.is_out_of_memory;
 }

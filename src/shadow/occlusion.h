@@ -20,4 +20,8 @@ typedef struct {
 bool occlusion_along(const Occlusion *occlusion, const Ray *rays, const double *lengths,
                      const bool *is_sky, int count, SegmentBuffer *buffer, Visibility *results);
 
+/* The lit fractions that visibility_fraction() would make of that, found sooner where it can be. */
+bool occlusion_fractions(const Occlusion *occlusion, const Ray *rays, const double *lengths,
+                         const bool *is_sky, int count, double *fractions);
+
 #endif

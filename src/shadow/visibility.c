@@ -25,17 +25,23 @@ static double segment_integral(const Segment *segment, double end, bool is_sky)
     return saturate(segment->c0 + segment->c1 * mean_x + segment->c2 * mean_square) * (b - a);
 }
 
-double visibility_fraction(Visibility visibility, double length, bool is_sky)
+double visibility_integral(Visibility visibility, double length, bool is_sky)
 {
-    if (!(length > 0.0) || visibility_is_full(visibility, length)) {
-        return 1.0;
-    }
     double sum = 0.0;
     for (int i = 0; i < visibility.count && visibility.segments[i].start < length; i++) {
         const Segment *segment = &visibility.segments[i];
         sum += segment_integral(segment, min2(segment->end, length), is_sky);
     }
-    return min2(sum / (is_sky ? sqrt(length) : length), 1.0);
+    return sum;
+}
+
+double visibility_fraction(Visibility visibility, double length, bool is_sky)
+{
+    if (!(length > 0.0) || visibility_is_full(visibility, length)) {
+        return 1.0;
+    }
+    const double whole = visibility_measure(0.0, length, is_sky);
+    return min2(visibility_integral(visibility, length, is_sky) / whole, 1.0);
 }
 
 bool segment_buffer_grow(SegmentBuffer *buffer)

@@ -42,6 +42,15 @@ static inline bool visibility_is_full(Visibility visibility, double length)
            first->c0 == 1.0 && segment_is_constant(first);
 }
 
+/* What the stretch [start, end] of a ray weighs in its lit fraction. */
+static inline double visibility_measure(double start, double end, bool is_sky)
+{
+    return is_sky ? sqrt(end) - sqrt(start) : end - start;
+}
+
+/* ∫ vis over the ray's first `length` metres, in that measure. */
+double visibility_integral(Visibility visibility, double length, bool is_sky);
+
 /* The lit fraction V of the ray's first `length` metres. On a surface that is the mean of vis. On
  * the sky it is the mean over x of vis(length·x²), which crowds near the eye. */
 double visibility_fraction(Visibility visibility, double length, bool is_sky);

@@ -5,16 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void find_lengths(const ShadingContext *shading, const Batch *batch, double *lengths)
+{
+    for (int i = 0; i < batch->count; i++) {
+        lengths[i] = !batch->is_sky[i]           ? batch->hits[i].distance
+                     : shading->plan->shades_sky ? shading_sky_length(shading, batch->rays[i].dir)
+                                                 : 0.0;
+    }
+}
+
 void sun_visibility_find(const ShadingContext *shading, const Batch *batch, bool is_endless,
                          SunVisibility *lines)
 {
     const bool shades_sky = shading->plan->shades_sky;
     is_endless = is_endless && shades_sky && shading->occlusion.method != OCCLUSION_MARCHED;
     double reaches[BATCH];
+    find_lengths(shading, batch, lines->lengths);
     for (int i = 0; i < batch->count; i++) {
-        lines->lengths[i] = !batch->is_sky[i] ? batch->hits[i].distance
-                            : shades_sky      ? shading_sky_length(shading, batch->rays[i].dir)
-                                              : 0.0;
         reaches[i] = batch->is_sky[i] && is_endless ? INFINITY : lines->lengths[i];
     }
     lines->buffer = (SegmentBuffer){0};
@@ -40,11 +47,11 @@ void sun_visibility_fractions(const ShadingContext *shading, Batch *batch)
         }
         return;
     }
-    SunVisibility lines;
-    sun_visibility_find(shading, batch, false, &lines);
-    for (int i = 0; i < batch->count; i++) {
-        batch->lit_fraction[i] =
-            visibility_fraction(lines.visibility[i], lines.lengths[i], batch->is_sky[i]);
+    double lengths[BATCH];
+    find_lengths(shading, batch, lengths);
+    if (batch->count > 0) {
+        shortage_note(shading->frame->shortage,
+                      occlusion_fractions(&shading->occlusion, batch->rays, lengths, batch->is_sky,
+                                          batch->count, batch->lit_fraction));
     }
-    sun_visibility_release(&lines);
 }

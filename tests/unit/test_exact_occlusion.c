@@ -37,7 +37,8 @@ static void random_cascades(Cascades *cascades, Random *random, DepthStyle style
         CHECK_OK(depth_map_create(&cascade->map, width, height, &cascades->arena, &error), error);
         const uint64_t seed = random_bits(random);
         for (int k = 0; k < width * height; k++) {
-            cascade->map.depths[k] = random_depth(style, seed, k % width, k / width);
+            depth_map_row(&cascade->map, k / width)[k % width] =
+                random_depth(style, seed, k % width, k / width);
         }
         depth_map_build_pyramid(&cascade->map);
         const double side = 1.7 * cascade->radius_m;
@@ -54,7 +55,7 @@ static double defined_tap(const DepthMap *map, bool is_bilinear, Vec3 p)
     double sum = 0.0;
     for (int row = top; row <= top + 1; row++) {
         for (int column = left; column <= left + 1; column++) {
-            const float depth = map->depths[int_clamp(row, 0, map->height - 1) * map->width +
+            const float depth = map->depths[int_clamp(row, 0, map->height - 1) * map->stride +
                                             int_clamp(column, 0, map->width - 1)];
             const double across = fabs(p.x - column - 0.5), down = fabs(p.y - row - 0.5);
             sum += (p.z <= depth) *
@@ -134,11 +135,15 @@ static void test_exact_meets_a_dense_march_on_random_maps(void **state)
         const Occlusion exact = {.method = OCCLUSION_EXACT, .cascades = &cascades};
         CHECK(occlusion_along(&exact, rays.rays, rays.lengths, rays.is_sky, BATCH, &buffer,
                               rays.results));
+        double fractions[BATCH];
+        CHECK(occlusion_fractions(&exact, rays.rays, rays.lengths, rays.is_sky, BATCH, fractions));
         for (int i = 0; i < BATCH; i += 51) {
             const double lit =
                 visibility_fraction(rays.results[i], rays.lengths[i], rays.is_sky[i]);
-            CHECK_NEAR(lit, dense_march(&cascades, rays.rays[i], rays.lengths[i], rays.is_sky[i]),
-                       1e-4);
+            const double marched =
+                dense_march(&cascades, rays.rays[i], rays.lengths[i], rays.is_sky[i]);
+            CHECK_NEAR(lit, marched, 1e-4);
+            CHECK_NEAR(fractions[i], marched, 1e-4);
             partly_lit += lit > 0.05 && lit < 0.95;
         }
         cascades_release(&cascades);
@@ -196,6 +201,53 @@ static void test_segments_are_sorted_and_equal_vis_at_every_point(void **state)
     free(buffer.segments);
 }
 
+/* Rays from one point are integrated together, and list no segments. The fans run every way, from
+ * narrow to all round, and along the light, a row, a column and a diagonal of the map. */
+static void test_fractions_of_a_fan_are_those_of_its_segments(void **state)
+{
+    (void)state;
+    static const double SPREADS[] = {0.0, 0.004, 0.05, 10.0};
+    static const Vec3 AXES[] = {{0, 0, 1}, {0, 0, -1}, {1, 0, 0}, {0, -1, 0}, {-1, 1, 0.001}};
+    Random random = {4};
+    SegmentBuffer buffer = {0};
+    int partly_lit = 0;
+    for (int round = 0; round < 420; round++) {
+        Cascades cascades;
+        Rays rays;
+        const int filter = round / 3 % 7;
+        random_cascades(&cascades, &random, round % 3, filter < 5 ? filter : FILTER_BILINEAR);
+        random_rays(&rays, &random, true);
+        Mat4 world_from_texel;
+        CHECK(mat4_invert(&cascades.items[0].texel_from_world, &world_from_texel));
+        const int axis = round / 21 % 10;
+        const Vec3 lead = axis < COUNT_OF(AXES)
+                              ? vec3_normalize(mat4_direction(&world_from_texel, AXES[axis]))
+                              : rays.rays[0].dir;
+        const int count = round % 11 ? BATCH : 37;
+        for (int i = 0; i < count; i++) {
+            rays.rays[i].dir =
+                vec3_normalize(vec3_add(lead, random_point(&random, SPREADS[round % 4])));
+        }
+        rays.lengths[1] = 0.0;
+        const Occlusion exact = {.method = OCCLUSION_EXACT, .cascades = &cascades};
+        double fractions[BATCH];
+        CHECK(occlusion_fractions(&exact, rays.rays, rays.lengths, rays.is_sky, count, fractions));
+        CHECK(occlusion_along(&exact, rays.rays, rays.lengths, rays.is_sky, count, &buffer,
+                              rays.results));
+        for (int i = 0; i < count; i++) {
+            const double lit =
+                visibility_fraction(rays.results[i], rays.lengths[i], rays.is_sky[i]);
+            /* The sums are in floats, and the sky's measure is linear within a column. */
+            CHECK_NEAR(fractions[i], lit, lit == 0.0 ? 0.0 : rays.is_sky[i] ? 1e-5 : 2e-6);
+            CHECK(!visibility_is_full(rays.results[i], rays.lengths[i]) || fractions[i] == 1.0);
+            partly_lit += lit > 0.05 && lit < 0.95;
+        }
+        cascades_release(&cascades);
+    }
+    free(buffer.segments);
+    CHECK(partly_lit > 30000);
+}
+
 static void test_marched_is_the_mean_of_the_published_taps(void **state)
 {
     (void)state;
@@ -227,6 +279,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_exact_meets_a_dense_march_on_random_maps),
         cmocka_unit_test(test_segments_are_sorted_and_equal_vis_at_every_point),
+        cmocka_unit_test(test_fractions_of_a_fan_are_those_of_its_segments),
         cmocka_unit_test(test_marched_is_the_mean_of_the_published_taps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

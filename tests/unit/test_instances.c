@@ -195,8 +195,9 @@ static void test_an_instance_casts_the_map_that_its_copy_does(void **state)
         }
         int filled = 0;
         for (int i = 0; i < SIDE * SIDE; i++) {
-            CHECK(maps[0].depths[i] == maps[1].depths[i]);
-            filled += isfinite(maps[1].depths[i]) != 0;
+            const float depth = depth_map_at(&maps[1], i % SIDE, i / SIDE);
+            CHECK(depth_map_at(&maps[0], i % SIDE, i / SIDE) == depth);
+            filled += isfinite(depth) != 0;
         }
         CHECK(filled > 50);
         arena_release(&arena);

@@ -235,7 +235,7 @@ static void test_a_cast_map_holds_what_a_ray_a_texel_finds(void **state)
         Hit hit;
         tracer_intersect(staging.tracer, ROLE_CASTER, &ray, NULL, NULL, 1, &hit);
         empty += isinf(hit.distance);
-        CHECK_NEAR(1.0 / map.depths[i], 1.0 / hit.distance, 1e-9);
+        CHECK_NEAR(1.0 / depth_map_at(&map, i % WIDTH, row), 1.0 / hit.distance, 1e-9);
     }
     CHECK(empty > 100 && empty < WIDTH * HEIGHT / 2);
     arena_release(&arena);
