@@ -87,7 +87,9 @@ bool casters_build(Casters *casters, const World *world, Vec3 sun, Error *error)
     }
     const BoxTreeDef def = {world->primitive_count, primitive_bounds, casters, casters->slack,
                             DEPTH_WEIGHT};
-    return box_tree_build(&casters->tree, &def, arena, error);
+    return box_tree_build(&casters->tree, &def, arena, error) &&
+           shadow_core_build(&casters->core, world, &casters->light_from_world, casters->vertices,
+                             arena, error);
 }
 
 void casters_release(Casters *casters)

@@ -3,6 +3,7 @@
 
 #include "geometry/world.h"
 #include "image/mask.h"
+#include "shadow/core.h"
 
 /* Everything that casts a shadow, in a hierarchy aligned with the sun. In light space z grows away
  * from the sun, and the origin is the scene's centre. An instance is one item, since its
@@ -15,6 +16,7 @@ typedef struct {
     Vec3 *vertices; /* of the meshes that are copied */
     Mask *masks;    /* one for each part; set only if it is masked */
     BoxTree tree;   /* of the world's primitives */
+    ShadowCore core;
     Arena arena;
 } Casters;
 

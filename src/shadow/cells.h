@@ -4,16 +4,6 @@
 #include "shadow/cascades.h"
 #include "shadow/visibility.h"
 
-/* A ray in a map: column, row and z at t are origin + t·rate. */
-typedef struct {
-    Vec3 origin, rate;
-} MapLine;
-
-static inline Vec3 map_line_at(const MapLine *line, double t)
-{
-    return vec3_add_scaled(line->origin, line->rate, t);
-}
-
 /* Adds vis over [start, end], which must lie within the map, by visiting every cell on the way. */
 void cells_walk(const DepthMap *map, const ShadowKernel *kernel, const MapLine *line, double start,
                 double end, SegmentBuffer *buffer);

@@ -51,4 +51,20 @@ static inline float depth_map_at(const DepthMap *map, int column, int row)
                          int_clamp(row, 0, map->height - 1))[int_clamp(column, 0, map->width - 1)];
 }
 
+/* A ray in a map: column, row and z at t are origin + t·rate. */
+typedef struct {
+    Vec3 origin, rate;
+} MapLine;
+
+static inline Vec3 map_line_at(const MapLine *line, double t)
+{
+    return vec3_add_scaled(line->origin, line->rate, t);
+}
+
+/* How many columns or rows an offset in a map spans, whichever is more. */
+static inline double map_sideways(Vec3 offset)
+{
+    return max2(fabs(offset.x), fabs(offset.y));
+}
+
 #endif

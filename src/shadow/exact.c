@@ -2,39 +2,16 @@
 
 #include "numeric/simd.h"
 #include "shadow/sheaf.h"
+#include "shadow/spans.h"
 
-/* A shadow map's vis changes only where a ray passes between the nearest and the farthest depth of
- * the texels under it, and depth_map_bounds() gives those for any block.
- *
- * Neighbouring rays form a beam, which the pyramid cuts into spans that are lit for all of them,
- * dark for all of them, or mixed. Each quarter of the beam refines the mixed ones, and in the end
- * each ray walks the cells of what is still mixed. */
+/* A tile's rays form a beam, which each cascade cuts into spans. To list segments, each quarter of
+ * the beam refines the mixed spans, and in the end each ray walks the cells of what is still mixed.
+ * For lit fractions alone, each quarter crosses the cascades that are not all lit as a sheaf. */
 
-enum { SMALLEST_BEAM = 16, MAX_SPANS = 96 };
+enum { SMALLEST_BEAM = 16 };
 
-/* A span is not halved once it crosses fewer texels than half its beam's width, or than this.
- * These trade tests against cells, and change no result. */
-#define SHORT_BEAM_TEXELS 3.0
+/* A ray's stretch is not halved once it crosses fewer texels. This changes no result. */
 #define SHORT_RAY_TEXELS 24.0
-/* Widens a beam by more than rounding can move a ray. */
-#define TEXEL_SLACK 1e-6
-
-typedef enum { DARK, LIT, MIXED } SpanShade;
-
-typedef struct {
-    int count;
-    double ends[MAX_SPANS];
-    SpanShade shades[MAX_SPANS];
-} Spans;
-
-static const Spans UNKNOWN = {1, {INFINITY}, {MIXED}};
-
-/* For t ≥ 0, its rays lie between lower.origin + t·lower.rate and the same of `upper`. */
-typedef struct {
-    const DepthMap *map;
-    double reach; /* how far from a point the filter reads, in texels */
-    MapLine lower, upper;
-} MapBeam;
 
 /* Where a ray is within one cascade's sphere. */
 typedef struct {
@@ -55,88 +32,22 @@ static inline MapLine line_of(const Cascade *cascade, Ray ray)
                      mat4_direction(&cascade->texel_from_world, ray.dir)};
 }
 
-static inline int texel_at(double coordinate, int size)
-{
-    return (int)clamp(coordinate, 0.0, size - 1.0);
-}
-
-static SpanShade classify(const MapBeam *beam, double start, double end)
-{
-    const Vec3 lo = vec3_min(map_line_at(&beam->lower, start), map_line_at(&beam->lower, end));
-    const Vec3 hi = vec3_max(map_line_at(&beam->upper, start), map_line_at(&beam->upper, end));
-    const DepthMap *map = beam->map;
-    /* Parallel rays do not spread, so halving alone would never get them far past the map. */
-    if (min2(min2(hi.x, hi.y), min2(map->width - lo.x, map->height - lo.y)) < -TEXEL_SLACK) {
-        return LIT;
-    }
-    const DepthBounds bounds = depth_map_bounds(
-        map, texel_at(lo.x - beam->reach, map->width), texel_at(lo.y - beam->reach, map->height),
-        texel_at(hi.x + beam->reach, map->width), texel_at(hi.y + beam->reach, map->height));
-    return hi.z <= bounds.nearest ? LIT : lo.z > bounds.farthest ? DARK : MIXED;
-}
-
-static inline double sideways(Vec3 v)
-{
-    return max2(fabs(v.x), fabs(v.y));
-}
-
-static inline bool is_all_lit(const Spans *spans)
-{
-    return spans->count == 0 || (spans->count == 1 && spans->shades[0] == LIT);
-}
-
-/* When the list is full, the last span takes the rest as mixed, which is slower but as exact. */
-static void add_span(Spans *spans, double end, SpanShade shade)
-{
-    if (spans->count == MAX_SPANS) {
-        spans->shades[MAX_SPANS - 1] = MIXED;
-    } else if (spans->count == 0 || spans->shades[spans->count - 1] != shade) {
-        spans->shades[spans->count++] = shade;
-    }
-    spans->ends[spans->count - 1] = end;
-}
-
-static void refine(const MapBeam *beam, double start, double end, Spans *spans)
-{
-    const SpanShade shade = classify(beam, start, end);
-    if (shade == MIXED) {
-        const double length =
-            (end - start) * max2(sideways(beam->lower.rate), sideways(beam->upper.rate));
-        const double width =
-            sideways(vec3_sub(map_line_at(&beam->upper, end), map_line_at(&beam->lower, end)));
-        const double middle = 0.5 * (start + end);
-        if (length > max2(0.5 * width, SHORT_BEAM_TEXELS) && middle > start && middle < end) {
-            refine(beam, start, middle, spans);
-            refine(beam, middle, end, spans);
-            return;
-        }
-    }
-    add_span(spans, end, shade);
-}
-
 static void walk_line(const MapBeam *beam, const ShadowKernel *kernel, double start, double end,
                       SegmentBuffer *buffer)
 {
     const double middle = 0.5 * (start + end);
-    if ((end - start) * sideways(beam->lower.rate) <= SHORT_RAY_TEXELS ||
+    if ((end - start) * map_sideways(beam->lower.rate) <= SHORT_RAY_TEXELS ||
         !(middle > start && middle < end)) {
         cells_walk(beam->map, kernel, &beam->lower, start, end, buffer);
         return;
     }
-    const SpanShade shade = classify(beam, start, end);
-    if (shade == MIXED) {
+    const SpanShade shade = map_beam_shade(beam, start, end);
+    if (shade == SPAN_MIXED) {
         walk_line(beam, kernel, start, middle, buffer);
         walk_line(beam, kernel, middle, end, buffer);
     } else {
-        segment_buffer_add_constant(buffer, start, end, shade == LIT);
+        segment_buffer_add_constant(buffer, start, end, shade == SPAN_LIT);
     }
-}
-
-static MapBeam beam_of(const CascadeWalk *walk, int cascade, MapLine lower, MapLine upper)
-{
-    const double reach =
-        walk->cascades->kernel.spread + (walk->cascades->kernel.is_bilinear ? 0.5 : 0.0);
-    return (MapBeam){&walk->cascades->items[cascade].map, reach + TEXEL_SLACK, lower, upper};
 }
 
 /* Narrows [start, end] to where origin + t·rate lies within [0, size]. */
@@ -165,12 +76,13 @@ static inline void clip_to_map(const DepthMap *map, const MapLine *line, double 
 static void walk_stretch(CascadeWalk *walk, int ray, int cascade, const Spans *spans, double start,
                          double end)
 {
-    if (is_all_lit(spans)) {
+    if (spans_are_lit(spans)) {
         segment_buffer_add_constant(walk->buffer, start, end, 1.0);
         return;
     }
     const MapLine line = line_of(&walk->cascades->items[cascade], walk->rays[ray]);
-    const MapBeam beam = beam_of(walk, cascade, line, line);
+    const MapBeam beam = {&walk->cascades->items[cascade].map,
+                          shadow_kernel_reach(&walk->cascades->kernel), line, line};
     double from = start;
     double to = end;
     clip_to_map(beam.map, &line, &from, &to);
@@ -180,10 +92,10 @@ static void walk_stretch(CascadeWalk *walk, int ray, int cascade, const Spans *s
         if (stop <= from) {
             continue;
         }
-        if (spans->shades[i] == MIXED) {
+        if (spans->shades[i] == SPAN_MIXED) {
             walk_line(&beam, &walk->cascades->kernel, from, stop, walk->buffer);
         } else {
-            segment_buffer_add_constant(walk->buffer, from, stop, spans->shades[i] == LIT);
+            segment_buffer_add_constant(walk->buffer, from, stop, spans->shades[i] == SPAN_LIT);
         }
         from = stop;
     }
@@ -222,71 +134,23 @@ static void walk_ray(CascadeWalk *walk, int ray, const Spans *spans)
     walk->results[ray] = segment_buffer_end(walk->buffer);
 }
 
-/* The bounds of the rays themselves, which each cascade's matrix turns into its beam. */
-typedef struct {
-    Box origins, dirs;
-} RayBounds;
-
-static void transform_box(const Mat4 *matrix, Box box, Vec3 shift, Vec3 *lower, Vec3 *upper)
-{
-    const Vec3 centre = vec3_add(mat4_direction(matrix, vec3_mix(box.min, box.max, 0.5)), shift);
-    const Vec3 half = vec3_scale(vec3_sub(box.max, box.min), 0.5);
-    const Vec3 reach = {vec3_dot(vec3_abs(mat4_row(matrix, 0)), half),
-                        vec3_dot(vec3_abs(mat4_row(matrix, 1)), half),
-                        vec3_dot(vec3_abs(mat4_row(matrix, 2)), half)};
-    *lower = vec3_sub(centre, reach);
-    *upper = vec3_add(centre, reach);
-}
-
-static void narrow(const CascadeWalk *walk, int cascade, int first, int count,
-                   const RayBounds *bundle, const Spans *wider, Spans *spans)
-{
-    const Chords *chords = &walk->chords[cascade];
-    double start = INFINITY;
-    double end = 0.0;
-    for (int i = first; i < first + count; i++) {
-        start = min2(start, chords->enter[i]);
-        end = max2(end, chords->leave[i]);
-    }
-    const Mat4 *matrix = &walk->cascades->items[cascade].texel_from_world;
-    MapBeam beam = {0};
-    spans->count = 0;
-    for (int i = 0; i < wider->count && start < end; i++) {
-        const double stop = min2(wider->ends[i], end);
-        if (stop <= start) {
-            continue;
-        }
-        if (wider->shades[i] == MIXED && !beam.map) {
-            MapLine lower;
-            MapLine upper;
-            transform_box(matrix, bundle->origins, mat4_column(matrix, 3), &lower.origin,
-                          &upper.origin);
-            transform_box(matrix, bundle->dirs, vec3_splat(0.0), &lower.rate, &upper.rate);
-            beam = beam_of(walk, cascade, lower, upper);
-        }
-        if (wider->shades[i] == MIXED) {
-            refine(&beam, start, stop, spans);
-        } else {
-            add_span(spans, stop, wider->shades[i]);
-        }
-        start = stop;
-    }
-}
-
 /* Narrows every cascade's spans to some of the rays. Returns whether those are wholly lit. */
 static bool narrow_all(const CascadeWalk *walk, int first, int count, const Spans *wider,
                        Spans *spans)
 {
-    RayBounds bundle = {box_empty(), box_empty()};
-    for (int i = first; i < first + count; i++) {
-        bundle.origins = box_grow(bundle.origins, walk->rays[i].origin);
-        bundle.dirs = box_grow(bundle.dirs, walk->rays[i].dir);
-    }
+    const RayBounds bounds = ray_bounds_of(walk->rays + first, count);
     bool is_lit = true;
     for (int cascade = 0; cascade < walk->cascades->count; cascade++) {
-        narrow(walk, cascade, first, count, &bundle, wider ? &wider[cascade] : &UNKNOWN,
-               &spans[cascade]);
-        is_lit = is_lit && is_all_lit(&spans[cascade]);
+        const Cascade *item = &walk->cascades->items[cascade];
+        double start = INFINITY, end = 0.0;
+        for (int i = first; i < first + count; i++) {
+            start = min2(start, walk->chords[cascade].enter[i]);
+            end = max2(end, walk->chords[cascade].leave[i]);
+        }
+        spans_find(&spans[cascade], &item->map, &item->texel_from_world,
+                   shadow_kernel_reach(&walk->cascades->kernel), &bounds, start, end,
+                   wider ? &wider[cascade] : NULL);
+        is_lit = is_lit && spans_are_lit(&spans[cascade]);
     }
     return is_lit;
 }
@@ -376,7 +240,7 @@ static inline void skip_lit(const CascadeWalk *walk, int ray, const Spans *spans
     const double from = at->t;
     for (; at->t < length; at->t = min2(at->stop, length)) {
         at->cascade = cascade_at(walk, ray, at->t, &at->stop);
-        if (at->cascade < walk->cascades->count && !is_all_lit(&spans[at->cascade])) {
+        if (at->cascade < walk->cascades->count && !spans_are_lit(&spans[at->cascade])) {
             break;
         }
     }

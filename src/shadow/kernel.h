@@ -21,6 +21,12 @@ static inline bool shadow_kernel_is_one_tap(const ShadowKernel *kernel)
     return kernel->count == 1 && kernel->spread == 0.0;
 }
 
+/* How far from a point it reads, in columns or rows. */
+static inline double shadow_kernel_reach(const ShadowKernel *kernel)
+{
+    return kernel->spread + (kernel->is_bilinear ? 0.5 : 0.0);
+}
+
 /* The angle by which a dithered kernel is turned at a point of the image, given in pixels from its
  * bottom left corner. */
 double shadow_kernel_dither_rad(double x, double y);

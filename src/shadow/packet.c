@@ -33,8 +33,6 @@ static void load_lane(Packet *packet, int i, const Casters *casters, Ray ray, do
     packet->rough.per_x[i] = (float)clamp(1.0 / packet->ex[i], -1e12, 1e12);
     packet->rough.per_y[i] = (float)clamp(1.0 / packet->ey[i], -1e12, 1e12);
     packet->rough.slope[i] = (float)(slope + 1e-6 * fabs(slope));
-    packet->rough.reach[i] =
-        length > 0.0 ? (float)(packet->length[i] * packet->across[i] * (1.0 + 1e-6)) : -1.0F;
 }
 
 void packet_load(Packet *packet, const Casters *casters, const Ray *rays, const double *lengths,

@@ -20,11 +20,12 @@ typedef struct {
     double across[PACKET_LANES], per_across[PACKET_LANES], down[PACKET_LANES], length[PACKET_LANES];
     /* The dark interval that is growing. It has yet to be added to `darkness`. */
     double open_start[PACKET_LANES], open_end[PACKET_LANES];
-    /* The same in floats, with a in place of t, for culling. */
+    /* The same in floats, with a in place of t, for culling. Casters are sought between `from` and
+     * `to`. */
     struct {
         float x[PACKET_LANES], y[PACKET_LANES], z[PACKET_LANES], ex[PACKET_LANES], ey[PACKET_LANES];
         float per_x[PACKET_LANES], per_y[PACKET_LANES], slack[PACKET_LANES];
-        float slope[PACKET_LANES], reach[PACKET_LANES], open_start[PACKET_LANES],
+        float slope[PACKET_LANES], from[PACKET_LANES], to[PACKET_LANES], open_start[PACKET_LANES],
             open_end[PACKET_LANES];
     } rough;
     IntervalSet darkness[PACKET_LANES];

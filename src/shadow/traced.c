@@ -1,7 +1,10 @@
 #include "shadow/traced.h"
 
 #include "numeric/simd.h"
+#include "shadow/spans.h"
 #include "shadow/umbra.h"
+
+#include <assert.h>
 
 /* A packet of rays descends the casters' hierarchy together. Tests in floats pass over what cannot
  * darken any of them. */
@@ -9,8 +12,8 @@
 /* Whether, between two values of a, a ray passes under `nearest` and is not known to be dark. */
 SIMD_INLINE bool may_darken(const Packet *packet, int i, float from, float to, float nearest)
 {
-    from = float_max(from, 0.0F);
-    to = float_min(to, packet->rough.reach[i]);
+    from = float_max(from, packet->rough.from[i]);
+    to = float_min(to, packet->rough.to[i]);
     const float deepest =
         packet->rough.z[i] + float_max(from * packet->rough.slope[i], to * packet->rough.slope[i]);
     const bool is_known = (from >= packet->rough.open_start[i]) & (to <= packet->rough.open_end[i]);
@@ -218,8 +221,15 @@ SIMD_INLINE void add_leaf(Packet *packet, const Casters *casters, unsigned roles
 }
 
 /* Nearer along the rays first, so that the open intervals keep growing. */
-SIMD_CLONES static void descend(Packet *packet, const Casters *casters, unsigned roles)
+SIMD_WIDE_CLONES static void descend(Packet *packet, const Casters *casters, unsigned roles,
+                                     double start, double end)
 {
+    for (int i = 0; i < PACKET_LANES; i++) {
+        const double stop = min2(end, packet->length[i]);
+        packet->rough.from[i] = (float)(start * packet->across[i] * (1.0 - 1e-6));
+        packet->rough.to[i] =
+            (float)(start < stop ? stop * packet->across[i] * (1.0 + 1e-6) : -1.0);
+    }
     const bool is_reversed[3] = {packet->ex[0] < 0.0, packet->ey[0] < 0.0, true};
     uint32_t stack[BOX_TREE_DEPTH] = {0};
     refresh_rough(packet);
@@ -237,15 +247,52 @@ SIMD_CLONES static void descend(Packet *packet, const Casters *casters, unsigned
     }
 }
 
+/* The core's dark spans need no casters, which are sought only between them. */
+static void darken_packet(Packet *packet, const Casters *casters, unsigned roles, const Spans *core)
+{
+    double sought = 0.0;
+    for (int k = 0; k < core->count; k++) {
+        if (core->shades[k] != SPAN_DARK) {
+            continue;
+        }
+        const double start = k > 0 ? core->ends[k - 1] : 0.0;
+        for (int i = 0; i < packet->count; i++) {
+            packet_darken(packet, i, start, core->ends[k]);
+        }
+        descend(packet, casters, roles, sought, start);
+        sought = core->ends[k];
+    }
+    descend(packet, casters, roles, sought, INFINITY);
+}
+
+static void find_core(const ShadowCore *core, const Ray *rays, const double *lengths, int count,
+                      const Spans *wider, Spans *spans)
+{
+    spans->count = 0;
+    if (!core->map.depths || (wider && spans_are_lit(wider))) {
+        return;
+    }
+    double end = 0.0;
+    for (int i = 0; i < count; i++) {
+        end = max2(end, min2(lengths[i], core->reach_m));
+    }
+    const RayBounds bounds = ray_bounds_of(rays, count);
+    spans_find(spans, &core->map, &core->texel_from_world, 0.0, &bounds, 0.0, end, wider);
+}
+
 void traced_occlusion(const Casters *casters, unsigned roles, const Ray *rays,
                       const double *lengths, int count, SegmentBuffer *buffer, Visibility *results)
 {
+    assert((roles & ~CORE_ROLES) == 0);
     Packet packet = {0};
+    Spans wide, narrow;
+    find_core(&casters->core, rays, lengths, count, NULL, &wide);
     for (int first = 0; first < count; first += PACKET_LANES) {
         packet_load(&packet, casters, rays + first, lengths + first,
                     int_min(PACKET_LANES, count - first));
         if (casters->tree.nodes) {
-            descend(&packet, casters, roles);
+            find_core(&casters->core, rays + first, lengths + first, packet.count, &wide, &narrow);
+            darken_packet(&packet, casters, roles, &narrow);
         }
         packet_finish(&packet, casters, buffer, results + first);
     }

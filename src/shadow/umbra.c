@@ -71,7 +71,7 @@ SIMD_INLINE Interval cut_triangle(const Packet *packet, int i, const Vec3 vertic
     return (Interval){is_cut ? dark.start : INFINITY, is_cut ? dark.end : -INFINITY};
 }
 
-SIMD_CLONES static void add_opaque(Packet *packet, const Vec3 vertices[3])
+SIMD_WIDE_CLONES static void add_opaque(Packet *packet, const Vec3 vertices[3])
 {
     double starts[PACKET_LANES];
     double ends[PACKET_LANES];

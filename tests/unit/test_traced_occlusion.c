@@ -208,6 +208,90 @@ static void test_segments_agree_with_shadow_rays(void **state)
     staging_close(&staging);
 }
 
+/* Rough ground, a closed box, a masked sheet, and two sheets with a slit of 5 cm between them. */
+static const char FINE_MESHES[] =
+    "{'materials': {'leaf': {'pattern': {'type': 'cloud', 'seed': 3}, 'alpha_cutoff': 0.4}},"
+    "'objects': [{'shape': 'terrain', 'size': [60, 20, 60], 'position': [0, -22, 0], 'noise': "
+    "{'resolution': 120, 'octaves': 8, 'gain': 0.6}},"
+    "{'shape': 'box', 'position': [-12, 5, 4], 'size': [6, 8, 9], 'segments': 30},"
+    "{'shape': 'quad', 'position': [0, 12, -15], 'size': [25, 20], 'segments': 40, 'material': "
+    "'leaf'},"
+    "{'shape': 'quad', 'position': [5, 9, 10], 'size': [10, 20], 'segments': 40},"
+    "{'shape': 'quad', 'position': [15.05, 9, 10], 'size': [10, 20], 'segments': 40}]}";
+
+static void test_the_core_is_most_of_the_shadow_and_nothing_else(void **state)
+{
+    (void)state;
+    Random random = {8};
+    Staging staging;
+    staging_open(&staging, "%s", FINE_MESHES);
+    int dark = 0, certain = 0;
+    for (int round = 0; round < 12; round++) {
+        const Vec3 low = {cos(round), 0.002 + 0.02 * round * round, sin(round)};
+        const Vec3 sun = round == 11 ? vec3(0, 1, 0) : vec3_normalize(low);
+        Casters casters;
+        Error error;
+        CHECK_OK(casters_build(&casters, &staging.world, sun, &error), error);
+        for (int k = 0; k < 100; k++) {
+            Ray feelers[BATCH];
+            bool is_occluded[BATCH];
+            for (int i = 0; i < BATCH; i++) {
+                const Vec3 slit = {10.025, 9, random_between(&random, 0.0, 20.0)};
+                feelers[i] = (Ray){
+                    i % 8 ? random_point(&random, 32.0) : vec3_add_scaled(slit, sun, -8.0), sun};
+            }
+            tracer_occluded(staging.tracer, ROLE_CASTER, feelers, NULL, BATCH, is_occluded);
+            for (int i = 0; i < BATCH; i++) {
+                const Vec3 p = mat4_point(&casters.core.texel_from_world, feelers[i].origin);
+                const bool is_certain =
+                    p.z > depth_map_at(&casters.core.map, int_floor(p.x), int_floor(p.y));
+                CHECK(is_occluded[i] || !is_certain);
+                dark += is_occluded[i];
+                certain += is_certain;
+            }
+        }
+        casters_release(&casters);
+    }
+    CHECK_THAT(certain > dark / 2, "%d of %d", certain, dark);
+    staging_close(&staging);
+}
+
+static void test_the_core_changes_no_lit_fraction(void **state)
+{
+    (void)state;
+    Random random = {9};
+    Staging staging;
+    staging_open(&staging, "%s", FINE_MESHES);
+    Casters casters[2];
+    Error error;
+    CHECK_OK(casters_build(&casters[0], &staging.world, vec3_normalize(vec3(1, 0.3, 0.4)), &error),
+             error);
+    casters[1] = casters[0];
+    casters[1].core = (ShadowCore){0};
+    for (int round = 0; round < 40; round++) {
+        Rays rays = {0};
+        const Ray lead = {random_point(&random, 25.0),
+                          round ? random_direction(&random) : vec3_scale(casters[0].sun, -1.0)};
+        for (int i = 0; i < BATCH; i++) {
+            rays.rays[i] =
+                (Ray){lead.origin, vec3_normalize(vec3_add(lead.dir, random_point(&random, 0.01)))};
+            rays.lengths[i] = random_between(&random, 0.0, i % 16 ? 60.0 : 5000.0);
+        }
+        double fractions[2][BATCH];
+        for (int k = 0; k < 2; k++) {
+            const Occlusion traced = {
+                .method = OCCLUSION_TRACED, .casters = &casters[k], .roles = ROLE_CASTER};
+            CHECK(occlusion_fractions(&traced, rays.rays, rays.lengths, rays.is_sky, BATCH,
+                                      fractions[k]));
+        }
+        for (int i = 0; i < BATCH; i++) {
+            CHECK_NEAR(fractions[0][i], fractions[1][i], 1e-9);
+        }
+    }
+    casters_release(&casters[0]);
+    staging_close(&staging);
+}
+
 static void test_a_cast_map_holds_what_a_ray_a_texel_finds(void **state)
 {
     (void)state;
@@ -251,6 +335,8 @@ int main(void)
         cmocka_unit_test(test_the_sun_may_lie_along_the_ray_or_behind_it),
         cmocka_unit_test(test_no_light_enters_a_closed_box),
         cmocka_unit_test(test_segments_agree_with_shadow_rays),
+        cmocka_unit_test(test_the_core_is_most_of_the_shadow_and_nothing_else),
+        cmocka_unit_test(test_the_core_changes_no_lit_fraction),
         cmocka_unit_test(test_a_cast_map_holds_what_a_ray_a_texel_finds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
