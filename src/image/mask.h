@@ -10,7 +10,8 @@
 typedef struct {
     const Texture *texture;
     double threshold;
-    /* For each texel, how many steps of a chess king lead to one that falls on the other side. */
+    /* For each texel, twice the steps of a chess king that lead to one which falls on the other
+     * side, plus 1 if the mask holds there. */
     uint8_t *clearance;
 } Mask;
 
@@ -23,10 +24,41 @@ typedef struct {
     double weight;
 } MaskEnd;
 
-/* Calls `visit` for each stretch [from, to] of the line from `start` (0) to `end` (1) on which the
- * mask holds, in order, between `first` and `last`. The value is a polynomial within a cell, so the
- * ends are exact. */
-void mask_stretches(const Mask *mask, MaskEnd start, MaskEnd end, double first, double last,
-                    void (*visit)(void *context, double from, double to), void *context);
+/* A line from `start` (0) to `end` (1), of which the part from `first` to `last` is asked about. */
+typedef struct {
+    MaskEnd start, end;
+    double first, last;
+} MaskLine;
+
+enum { MASK_LINES = 256 };
+
+/* Lines that wait to cross a mask together, which is quicker than one at a time. `visit` is then
+ * called for each stretch [from, to] on which the mask holds, in order along each line. The value
+ * is a polynomial within a cell, so the ends are exact. Start with `count` 0. */
+typedef struct {
+    void (*visit)(void *context, int line, double from, double to);
+    void *context;
+    const Mask *mask;
+    int count;
+    MaskLine lines[MASK_LINES];
+} MaskQueue;
+
+/* Visits the stretches of the lines that wait, and empties the queue. */
+void mask_queue_flush(MaskQueue *queue);
+
+/* Returns the number by which `visit` will know the line. It may first flush the queue. */
+static inline int mask_queue_add(MaskQueue *queue, const Mask *mask, MaskLine line)
+{
+    if (queue->count == MASK_LINES ||
+        (queue->count > 0 &&
+         (queue->mask->texture != mask->texture || queue->mask->clearance != mask->clearance))) {
+        mask_queue_flush(queue);
+    }
+    queue->mask = mask;
+    queue->lines[queue->count] = line;
+    /* An empty line gives up its place to the next. */
+    queue->count += line.first < line.last;
+    return queue->count - (line.first < line.last);
+}
 
 #endif

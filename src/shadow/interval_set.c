@@ -15,11 +15,16 @@ static size_t count_started(const IntervalSet *set, double t)
     return count;
 }
 
-Interval interval_set_first_gap(const IntervalSet *set, double start, double end)
+Interval interval_set_trim(const IntervalSet *set, double start, double end)
 {
-    const size_t count = count_started(set, start);
-    return (Interval){count > 0 ? max2(start, set->intervals[count - 1].end) : start,
-                      count < set->count ? min2(end, set->intervals[count].start) : end};
+    size_t count = count_started(set, end);
+    if (count > 0 && set->intervals[count - 1].end >= end) {
+        end = set->intervals[count - 1].start;
+    }
+    while (count > 0 && set->intervals[count - 1].start > start) {
+        count--;
+    }
+    return (Interval){count > 0 ? max2(start, set->intervals[count - 1].end) : start, end};
 }
 
 const Interval *interval_set_add(IntervalSet *set, double start, double end)

@@ -17,8 +17,8 @@ typedef struct {
 /* Returns the interval of the union that now holds [start, end], or NULL if out of memory. */
 const Interval *interval_set_add(IntervalSet *set, double start, double end);
 
-/* The first stretch of [start, end] that the union leaves lit; empty if there is none. */
-Interval interval_set_first_gap(const IntervalSet *set, double start, double end);
+/* [start, end] less what the union holds of its two ends; empty if it holds it all. */
+Interval interval_set_trim(const IntervalSet *set, double start, double end);
 
 /* Adds what is left lit to the buffer, as one ray that is lit for ever past `length`, and
  * empties the union. A lit gap of `sliver_m` or less is rounding between two casters that meet. */

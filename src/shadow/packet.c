@@ -22,6 +22,7 @@ static void load_lane(Packet *packet, int i, const Casters *casters, Ray ray, do
     packet->length[i] = min2(length, LONGEST_M);
     packet->open_start[i] = INFINITY;
     packet->open_end[i] = -INFINITY;
+    packet->added[i] = (Interval){INFINITY, -INFINITY};
     const double slack = 1e-6 * vec3_largest(vec3_abs(origin));
     const double slope = dir.z / packet->across[i];
     packet->rough.x[i] = (float)origin.x;
@@ -53,11 +54,13 @@ void packet_darken(Packet *packet, int i, double start, double end)
         return;
     }
     IntervalSet *darkness = &packet->darkness[i];
-    if (packet->open_start[i] < packet->open_end[i]) {
+    if (packet->open_start[i] < packet->added[i].start ||
+        packet->open_end[i] > packet->added[i].end) {
         interval_set_add(darkness, packet->open_start[i], packet->open_end[i]);
     }
     const Interval *joined = interval_set_add(darkness, start, end);
     if (joined) {
+        packet->added[i] = *joined;
         packet->open_start[i] = joined->start;
         packet->open_end[i] = joined->end;
     }
@@ -66,6 +69,7 @@ void packet_darken(Packet *packet, int i, double start, double end)
 void packet_finish(Packet *packet, const Casters *casters, SegmentBuffer *buffer,
                    Visibility *results)
 {
+    mask_queue_flush(&packet->cuts.queue);
     const Box bounds = casters->world->bounds;
     const double size = vec3_length(vec3_sub(bounds.max, bounds.min));
     for (int i = 0; i < packet->count; i++) {

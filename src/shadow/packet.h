@@ -13,13 +13,26 @@ enum { PACKET_LANES = 16 };
 /* Stands in for 0 when a ray runs along the light. */
 #define LEAST_ACROSS 1e-14
 
+/* Where a triangle's edge crosses the plane, and how far that is from the edge's first corner. */
+typedef struct {
+    double a, z, share;
+} PlaneCrossing;
+
+/* The cuts of masked triangles whose lines wait in a queue. */
+typedef struct {
+    MaskQueue queue;
+    PlaneCrossing ends[MASK_LINES][2];
+    int lanes[MASK_LINES];
+} MaskedCuts;
+
 /* Zero is empty. Release it with packet_release(). */
 typedef struct {
     /* In light space: the origin, the unit direction across the light, and the rates of a and z. */
     double x[PACKET_LANES], y[PACKET_LANES], z[PACKET_LANES], ex[PACKET_LANES], ey[PACKET_LANES];
     double across[PACKET_LANES], per_across[PACKET_LANES], down[PACKET_LANES], length[PACKET_LANES];
-    /* The dark interval that is growing. It has yet to be added to `darkness`. */
+    /* The dark interval that is growing, and how much of it has been added to `darkness`. */
     double open_start[PACKET_LANES], open_end[PACKET_LANES];
+    Interval added[PACKET_LANES];
     /* The same in floats, with a in place of t, for culling. Casters are sought between `from` and
      * `to`. */
     struct {
@@ -29,6 +42,7 @@ typedef struct {
             open_end[PACKET_LANES];
     } rough;
     IntervalSet darkness[PACKET_LANES];
+    MaskedCuts cuts;
     const Ray *rays;
     int count;
 } Packet;

@@ -6,11 +6,6 @@
  * p.side/(p.side − q.side) of its length. A triangle's two crossings bound its cut, and the light
  * carries each point (a, z) of that along z to the ray's point t = a/across. */
 
-/* Where a triangle's edge crosses the plane, and how far that is from the edge's first corner. */
-typedef struct {
-    double a, z, share;
-} PlaneCrossing;
-
 /* A vertex in the plane's frame; `side` is its distance from the plane. */
 typedef struct {
     double side, a, z;
@@ -55,7 +50,7 @@ SIMD_INLINE Interval shade_of(const Packet *packet, int i, PlaneCrossing p, Plan
 
 /* Of the three edges, the two that cross: (0, 1) or else (2, 1), and (0, 2) or else (1, 2). */
 SIMD_INLINE Interval cut_triangle(const Packet *packet, int i, const Vec3 vertices[3],
-                                  PlaneCrossing ends[2], int firsts[2])
+                                  PlaneCrossing ends[2], double firsts[2])
 {
     const PlaneVertex c0 = corner_of(packet, i, vertices[0]);
     const PlaneVertex c1 = corner_of(packet, i, vertices[1]);
@@ -78,7 +73,7 @@ SIMD_WIDE_CLONES static void add_opaque(Packet *packet, const Vec3 vertices[3])
     int64_t apart = 0;
     for (int i = 0; i < PACKET_LANES; i++) {
         PlaneCrossing cut[2];
-        int firsts[2];
+        double firsts[2];
         const Interval dark = cut_triangle(packet, i, vertices, cut, firsts);
         const double open_start = packet->open_start[i];
         const double open_end = packet->open_end[i];
@@ -102,18 +97,10 @@ void umbra_add_triangle(Packet *packet, const Vec3 vertices[3])
     add_opaque(packet, vertices);
 }
 
-typedef struct {
-    Packet *packet;
-    int lane;
-    PlaneCrossing ends[2];
-} MaskedCut;
-
-static PlaneCrossing along_cut(const MaskedCut *cut, double share)
+static inline PlaneCrossing along_cut(const PlaneCrossing ends[2], double share)
 {
-    const PlaneCrossing *ends = cut->ends;
-    return share == 1.0 ? ends[1]
-                        : (PlaneCrossing){mix(ends[0].a, ends[1].a, share),
-                                          mix(ends[0].z, ends[1].z, share), 0.0};
+    return (PlaneCrossing){share == 1.0 ? ends[1].a : mix(ends[0].a, ends[1].a, share),
+                           share == 1.0 ? ends[1].z : mix(ends[0].z, ends[1].z, share), 0.0};
 }
 
 static inline MaskEnd between(MaskEnd a, MaskEnd b, double share)
@@ -138,55 +125,86 @@ void umbra_mask_ends(const Part *part, size_t triangle, const int firsts[2], con
     }
 }
 
-static void add_stretch(void *context, double from, double to)
+static void add_stretch(void *context, int line, double from, double to)
 {
-    const MaskedCut *cut = context;
-    const Interval dark =
-        shade_of(cut->packet, cut->lane, along_cut(cut, from), along_cut(cut, to));
-    packet_darken(cut->packet, cut->lane, dark.start, dark.end);
+    Packet *packet = context;
+    const PlaneCrossing *ends = packet->cuts.ends[line];
+    const int lane = packet->cuts.lanes[line];
+    const Interval dark = shade_of(packet, lane, along_cut(ends, from), along_cut(ends, to));
+    packet_darken(packet, lane, dark.start, dark.end);
 }
 
-/* Reads the mask only over the stretches of `dark` that are not known to be dark already. */
-static void add_masked_cut(MaskedCut *cut, const Mask *mask, const MaskEnd ends[2], Interval dark)
+/* One triangle's cut of each ray's plane. */
+typedef struct {
+    double starts[PACKET_LANES], ends[PACKET_LANES]; /* of what it would darken without its mask */
+    double a[2][PACKET_LANES], z[2][PACKET_LANES], shares[2][PACKET_LANES];
+    double firsts[2][PACKET_LANES];
+} TriangleCuts;
+
+/* Returns a bit for each ray that it may darken. */
+SIMD_WIDE_CLONES static uint64_t
+cut_all(const Packet *restrict packet, const Vec3 vertices[restrict 3], TriangleCuts *restrict cuts)
 {
-    const Packet *packet = cut->packet;
-    const double across = packet->across[cut->lane];
-    const double first = cut->ends[0].a;
-    const double span = cut->ends[1].a - first;
-    /* A cut along the light, or a ray along it, has one a for all its length. */
-    if (!(fabs(span) > 1e-6 * fabs(first)) || across < 1e-6) {
-        mask_stretches(mask, ends[0], ends[1], 0.0, 1.0, add_stretch, cut);
+    uint64_t lanes = 0;
+    for (int i = 0; i < PACKET_LANES; i++) {
+        PlaneCrossing ends[2];
+        double firsts[2];
+        const Interval dark = cut_triangle(packet, i, vertices, ends, firsts);
+        cuts->starts[i] = dark.start;
+        cuts->ends[i] = dark.end;
+#pragma GCC unroll 2
+        for (int k = 0; k < 2; k++) {
+            cuts->a[k][i] = ends[k].a;
+            cuts->z[k][i] = ends[k].z;
+            cuts->shares[k][i] = ends[k].share;
+            cuts->firsts[k][i] = firsts[k];
+        }
+    }
+    for (int64_t i = 0; i < PACKET_LANES; i++) {
+        lanes |= (uint64_t)(cuts->starts[i] < cuts->ends[i]) << i;
+    }
+    return lanes;
+}
+
+/* The mask is read only from the first to the last point that is not known to be dark already. */
+static inline void add_masked_cut(Packet *packet, const Mask *mask, const TriangleCuts *all, int i,
+                                  const MaskEnd corners[3])
+{
+    const Interval lit = interval_set_trim(&packet->darkness[i], all->starts[i], all->ends[i]);
+    if (!(lit.start < lit.end)) {
         return;
     }
-    while (dark.start < dark.end) {
-        const Interval gap =
-            interval_set_first_gap(&packet->darkness[cut->lane], dark.start, dark.end);
-        if (gap.start < gap.end) {
-            const double from = (gap.start * across - first) / span;
-            const double to = (gap.end * across - first) / span;
-            mask_stretches(mask, ends[0], ends[1], max2(min2(from, to) - 1e-8, 0.0),
-                           min2(max2(from, to) + 1e-8, 1.0), add_stretch, cut);
-        }
-        dark.start = max2(gap.start, gap.end);
+    const double first = all->a[0][i], span = all->a[1][i] - first, across = packet->across[i];
+    const double from = (lit.start * across - first) / span, to = (lit.end * across - first) / span;
+    /* A cut along the light, or a ray along it, has one a for all its length. */
+    const bool is_whole = !(fabs(span) > 1e-6 * fabs(first)) || across < 1e-6;
+    MaskedCuts *cuts = &packet->cuts;
+    const MaskLine line = {between(corners[(int)all->firsts[0][i]], corners[1], all->shares[0][i]),
+                           between(corners[(int)all->firsts[1][i]], corners[2], all->shares[1][i]),
+                           is_whole ? 0.0 : max2(min2(from, to) - 1e-8, 0.0),
+                           is_whole ? 1.0 : min2(max2(from, to) + 1e-8, 1.0)};
+    const int index = mask_queue_add(&cuts->queue, mask, line);
+    for (int k = 0; k < 2; k++) {
+        cuts->ends[index][k] = (PlaneCrossing){all->a[k][i], all->z[k][i], all->shares[k][i]};
     }
+    cuts->lanes[index] = i;
 }
 
 void umbra_add_masked(Packet *packet, const Part *part, const Mask *mask, size_t triangle,
                       const Vec3 vertices[3])
 {
+    TriangleCuts all;
+    uint64_t lanes = cut_all(packet, vertices, &all);
+    if (!lanes) {
+        return;
+    }
+    packet->cuts.queue.visit = add_stretch;
+    packet->cuts.queue.context = packet;
     const MaskEnd corners[3] = {mask_end(part, triangle, 0.0, 0.0),
                                 mask_end(part, triangle, 1.0, 0.0),
                                 mask_end(part, triangle, 0.0, 1.0)};
-    for (int i = 0; i < packet->count; i++) {
-        MaskedCut cut = {.packet = packet, .lane = i};
-        int firsts[2];
-        const Interval dark = cut_triangle(packet, i, vertices, cut.ends, firsts);
-        if (!(dark.start < dark.end)) {
-            continue;
-        }
-        const MaskEnd ends[2] = {between(corners[firsts[0]], corners[1], cut.ends[0].share),
-                                 between(corners[firsts[1]], corners[2], cut.ends[1].share)};
-        add_masked_cut(&cut, mask, ends, dark);
+    for (; lanes; lanes &= lanes - 1) {
+        add_masked_cut(packet, mask, &all, __builtin_ctzll(lanes), corners);
     }
 }
 

@@ -5,7 +5,7 @@
 
 /* Each adds the shadow of one primitive to the darkness of a packet's rays. A triangle cuts a ray's
  * plane in a segment, and what lies of that on the sun's side darkens one interval. `vertices` are
- * in light space. */
+ * in light space. The shadow of a masked triangle waits for the packet's queue to be flushed. */
 
 void umbra_add_triangle(Packet *packet, const Vec3 vertices[3]);
 void umbra_add_masked(Packet *packet, const Part *part, const Mask *mask, size_t triangle,

@@ -33,6 +33,12 @@ typedef struct {
     double lo[BOUNDS], hi[BOUNDS];
 } WedgePlane;
 
+/* A triangle's cut, from share 0 to share 1. */
+typedef struct {
+    int lane;
+    double x[2], y[2];
+} WedgeCut;
+
 typedef struct {
     const Casters *casters;
     unsigned roles;
@@ -42,6 +48,8 @@ typedef struct {
     WedgePlane planes[PACKET_LANES];
     IntervalSet darkness[PACKET_LANES];
     int32_t is_open[PACKET_LANES]; /* −1 while some of the stretch may be lit */
+    MaskQueue masked;
+    WedgeCut masked_cuts[MASK_LINES];
 } WedgePacket;
 
 static void make_plane(const Wedge *wedge, double reach, WedgePlane *plane)
@@ -152,26 +160,24 @@ static void darken(WedgePacket *packet, int i, double a, double b)
     }
 }
 
-/* A triangle's cut, from share 0 to share 1. */
-typedef struct {
-    WedgePacket *packet;
-    int lane;
-    double x[2], y[2];
-} WedgeCut;
-
-static double shaded_by(const WedgeCut *cut, double share)
+static double shaded_by(const WedgePacket *packet, const WedgeCut *cut, double share)
 {
-    const WedgePlane *plane = &cut->packet->planes[cut->lane];
+    const WedgePlane *plane = &packet->planes[cut->lane];
     const double x = share == 1.0 ? cut->x[1] : mix(cut->x[0], cut->x[1], share);
     const double y =
         clamp(share == 1.0 ? cut->y[1] : mix(cut->y[0], cut->y[1], share), 0.0, plane->top);
     return (plane->h * x - plane->v * y) / (plane->h - plane->w * y);
 }
 
-static void add_stretch(void *context, double from, double to)
+static void add_stretch(WedgePacket *packet, const WedgeCut *cut, double from, double to)
 {
-    const WedgeCut *cut = context;
-    darken(cut->packet, cut->lane, shaded_by(cut, from), shaded_by(cut, to));
+    darken(packet, cut->lane, shaded_by(packet, cut, from), shaded_by(packet, cut, to));
+}
+
+static void add_masked_stretch(void *context, int line, double from, double to)
+{
+    WedgePacket *packet = context;
+    add_stretch(packet, &packet->masked_cuts[line], from, to);
 }
 
 SIMD_INLINE void add_triangle(WedgePacket *packet, int i, const Part *part, size_t triangle,
@@ -190,7 +196,7 @@ SIMD_INLINE void add_triangle(WedgePacket *packet, int i, const Part *part, size
         return;
     }
     const int firsts[2] = {cuts_01 ? 0 : 2, cuts_02 ? 0 : 1};
-    WedgeCut cut = {.packet = packet, .lane = i};
+    WedgeCut cut = {.lane = i};
     double shares[2];
     for (int end = 0; end < 2; end++) {
         /* Swapping p and q negates both factors, so neighbours agree to the bit. */
@@ -214,10 +220,11 @@ SIMD_INLINE void add_triangle(WedgePacket *packet, int i, const Part *part, size
     if (part->is_masked) {
         MaskEnd ends[2];
         umbra_mask_ends(part, triangle, firsts, shares, ends);
-        mask_stretches(&packet->casters->masks[part - packet->casters->world->parts], ends[0],
-                       ends[1], clipped[0], clipped[1], add_stretch, &cut);
+        const Mask *mask = &packet->casters->masks[part - packet->casters->world->parts];
+        const MaskLine line = {ends[0], ends[1], clipped[0], clipped[1]};
+        packet->masked_cuts[mask_queue_add(&packet->masked, mask, line)] = cut;
     } else {
-        add_stretch(&cut, clipped[0], clipped[1]);
+        add_stretch(packet, &cut, clipped[0], clipped[1]);
     }
 }
 
@@ -320,6 +327,8 @@ void wedge_occlusion(const Casters *casters, unsigned roles, const Wedge *wedges
     Mat4 world_from_light;
     mat4_invert(&casters->light_from_world, &world_from_light);
     WedgePacket packet = {.casters = casters, .roles = roles, .reach = reach};
+    packet.masked.visit = add_masked_stretch;
+    packet.masked.context = &packet;
     buffer->count = 0;
     for (int first = 0; first < count; first += PACKET_LANES) {
         packet.wedges = wedges + first;
@@ -332,6 +341,7 @@ void wedge_occlusion(const Casters *casters, unsigned roles, const Wedge *wedges
         }
         if (casters->tree.nodes) {
             descend(&packet, NULL, &world_from_light);
+            mask_queue_flush(&packet.masked);
         }
         for (int i = 0; i < packet.count; i++) {
             const double sliver = 1e-11 * (size + vec3_length(packet.planes[i].origin));

@@ -9,9 +9,9 @@ typedef struct {
     double ends[MOST_STRETCHES][2];
 } Stretches;
 
-static void keep(void *context, double from, double to)
+static void keep(void *context, int line, double from, double to)
 {
-    Stretches *found = context;
+    Stretches *found = (Stretches *)context + line;
     CHECK(found->count < MOST_STRETCHES && from <= to);
     CHECK(found->count == 0 || from >= found->ends[found->count - 1][1]);
     found->ends[found->count][0] = from;
@@ -38,36 +38,40 @@ static void test_stretches_are_where_a_plain_read_passes(void **state)
         const double wave = 0.5 + 0.4 * sin(0.08 * (i % WIDTH) + 1.0) * cos(0.1 * row);
         plane[i] = (float)(random_unit(&random) < 0.004 ? wave < 0.5 : wave);
     }
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 12; round++) {
         const Texture texture = {.planes = {plane},
                                  .width = WIDTH,
                                  .height = HEIGHT,
                                  .wrap_u = round % 3,
                                  .wrap_v = (round + 1) % 3,
-                                 .filter = round / 3};
+                                 .filter = round / 3 % 2};
         Arena arena = {0};
         Mask mask;
         Error error;
         CHECK_OK(mask_build(&mask, &texture, 0.55, &arena, &error), error);
-        for (int line = 0; line < 200; line++) {
+        Stretches *found = arena_new(&arena, MASK_LINES, sizeof *found, &error);
+        MaskQueue queue = {.visit = keep, .context = found};
+        for (int line = 0; line < MASK_LINES; line++) {
             const Vec3 a = random_point(&random, 1.6);
             Vec3 b = random_point(&random, 1.6);
             b = line % 10 == 0 ? vec3(a.x, b.y, 0) : line % 10 == 1 ? a : b;
-            Stretches found = {0};
             const double first = line % 2 ? 0.0 : 0.5 * random_unit(&random);
             const double last = line % 3 ? 1.0 : 1.0 - 0.5 * random_unit(&random);
             /* A third of the lines have vertex alpha. */
             const MaskEnd start = {{a.x, a.y}, line % 3 == 1 ? random_between(&random, 0.5, 1) : 1};
             const MaskEnd end = {{b.x, b.y}, line % 6 == 1 ? random_between(&random, 0.5, 1) : 1};
-            mask_stretches(&mask, start, end, first, last, keep, &found);
-            for (int i = 0; i < 500; i++) {
-                const double t = random_unit(&random);
-                const Vec3 p = vec3_mix(a, b, t);
-                CHECK(is_covered(&found, t) ==
-                      (t > first && t < last &&
-                       mix(start.weight, end.weight, t) * texture_value(&texture, (Uv){p.x, p.y}) >=
-                           0.55));
-            }
+            CHECK(mask_queue_add(&queue, &mask, (MaskLine){start, end, first, last}) == line);
+        }
+        mask_queue_flush(&queue);
+        for (int i = 0; i < 500 * MASK_LINES; i++) {
+            const MaskLine *line = &queue.lines[i % MASK_LINES];
+            const double t = random_unit(&random);
+            const Uv uv = {mix(line->start.uv.u, line->end.uv.u, t),
+                           mix(line->start.uv.v, line->end.uv.v, t)};
+            const double value =
+                mix(line->start.weight, line->end.weight, t) * texture_value(&texture, uv);
+            CHECK(is_covered(&found[i % MASK_LINES], t) ==
+                  (t > line->first && t < line->last && value >= 0.55));
         }
         arena_release(&arena);
     }
