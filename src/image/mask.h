@@ -6,59 +6,32 @@
 
 #include <stdint.h>
 
-/* Where a texture's value is at least a threshold. */
+/* The cells along one side of a texture: one period of them or, if it clamps, all that differ. */
+typedef struct {
+    double first, count;
+    double per_period; /* 0 if it clamps */
+} MaskSide;
+
+/* A cell's place in its side's range. */
+static inline double mask_side_index(const MaskSide *side, double cell)
+{
+    const double place = cell - side->first;
+    return clamp(place - side->count * floor((place + 0.5) * side->per_period), 0.0,
+                 side->count - 1.0);
+}
+
+/* Where a texture's value is at least a threshold. A cell is plain if its four texels agree. */
 typedef struct {
     const Texture *texture;
     double threshold;
-    /* For each texel, twice the steps of a chess king that lead to one which falls on the other
-     * side, plus 1 if the mask holds there. */
+    MaskSide u, v;
+    /* For each heading, row and column: 0 for a cell that is not plain. Otherwise twice the side of
+     * a square of like cells that reaches from it that way, plus 1 if the mask holds in them. A
+     * heading is 1 if u falls, plus 2 if v does. */
     uint8_t *clearance;
 } Mask;
 
 /* `texture` must outlive the mask, whose memory `arena` owns. */
 bool mask_build(Mask *mask, const Texture *texture, double threshold, Arena *arena, Error *error);
-
-/* One end of a line across a mask. `weight` multiplies the texture, as a vertex's alpha does. */
-typedef struct {
-    Uv uv;
-    double weight;
-} MaskEnd;
-
-/* A line from `start` (0) to `end` (1), of which the part from `first` to `last` is asked about. */
-typedef struct {
-    MaskEnd start, end;
-    double first, last;
-} MaskLine;
-
-enum { MASK_LINES = 256 };
-
-/* Lines that wait to cross a mask together, which is quicker than one at a time. `visit` is then
- * called for each stretch [from, to] on which the mask holds, in order along each line. The value
- * is a polynomial within a cell, so the ends are exact. Start with `count` 0. */
-typedef struct {
-    void (*visit)(void *context, int line, double from, double to);
-    void *context;
-    const Mask *mask;
-    int count;
-    MaskLine lines[MASK_LINES];
-} MaskQueue;
-
-/* Visits the stretches of the lines that wait, and empties the queue. */
-void mask_queue_flush(MaskQueue *queue);
-
-/* Returns the number by which `visit` will know the line. It may first flush the queue. */
-static inline int mask_queue_add(MaskQueue *queue, const Mask *mask, MaskLine line)
-{
-    if (queue->count == MASK_LINES ||
-        (queue->count > 0 &&
-         (queue->mask->texture != mask->texture || queue->mask->clearance != mask->clearance))) {
-        mask_queue_flush(queue);
-    }
-    queue->mask = mask;
-    queue->lines[queue->count] = line;
-    /* An empty line gives up its place to the next. */
-    queue->count += line.first < line.last;
-    return queue->count - (line.first < line.last);
-}
 
 #endif

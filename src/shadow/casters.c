@@ -32,11 +32,14 @@ static const Texture SOLID = {.planes = {&ONE}, .width = 1, .height = 1};
 
 static bool is_same_mask(const Mask *mask, const Texture *texture, double threshold)
 {
+    const Texture *own = mask->texture;
     return mask->threshold == threshold &&
-           mask->texture->planes[mask->texture->channel] == texture->planes[texture->channel];
+           own->planes[own->channel] == texture->planes[texture->channel] &&
+           own->wrap_u == texture->wrap_u && own->wrap_v == texture->wrap_v &&
+           own->filter == texture->filter;
 }
 
-/* Parts with one image and threshold share its clearances. */
+/* Parts with one image, sampler and threshold share a mask. */
 static bool build_masks(Casters *casters, Error *error)
 {
     const World *world = casters->world;
@@ -58,7 +61,7 @@ static bool build_masks(Casters *casters, Error *error)
             !mask_build(&distinct[count++], texture, threshold, &casters->arena, error)) {
             return false;
         }
-        casters->masks[i] = (Mask){texture, threshold, distinct[k].clearance};
+        casters->masks[i] = distinct[k];
     }
     return distinct && casters->masks;
 }

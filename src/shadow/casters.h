@@ -2,7 +2,7 @@
 #define SHADOW_CASTERS_H
 
 #include "geometry/world.h"
-#include "image/mask.h"
+#include "image/mask_queue.h"
 #include "shadow/core.h"
 
 /* Everything that casts a shadow, in a hierarchy aligned with the sun. In light space z grows away

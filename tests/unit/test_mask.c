@@ -1,6 +1,6 @@
 #include "check.h"
 
-#include "image/mask.h"
+#include "image/mask_queue.h"
 
 enum { WIDTH = 61, HEIGHT = 40, MOST_STRETCHES = 2000 };
 
