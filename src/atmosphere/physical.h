@@ -9,7 +9,7 @@
 
 /* Radiative transfer through Rayleigh, Mie and height media and ozone (docs/physical.md). Any
  * thread may call these. A ray's result does not depend on the rest of its batch, except that close
- * sky rays from one point share work (sky_fan.h). */
+ * rays from one point share work (sky_fan.h and wedge.h). */
 typedef struct Physical Physical;
 
 typedef struct {

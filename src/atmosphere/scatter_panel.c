@@ -1,5 +1,6 @@
 #include "atmosphere/scatter_panel.h"
 
+#include "atmosphere/panel_moments.h"
 #include "medium/column.h"
 
 #include <string.h>
@@ -17,6 +18,9 @@
  * test_the_error_estimate_covers_the_error holds them to brute force. */
 
 enum { GROUP = BATCH / PANEL_NODES, PAIRS = PANEL_NODES / 2, LAST = PANEL_NODES - 1 };
+
+/* No polynomial is worth trying over rays that lie farther from their middle. */
+#define WIDEST_RAD 0.08
 
 /* The nodes of a group of panels. Absent media have zeros, which fixes the loops' lengths. */
 typedef struct {
@@ -59,30 +63,6 @@ SIMD_INLINE void find_tail(const PanelRule *rule, const FoldedNodes *values, Rgb
     *tail = 0.25 * RGB4_ABS(p6) + RGB4_ABS(p7);
 }
 
-/* Adds ∫ vis·x^k dx over the part of a piece within a panel, x being −1 to 1 across the panel.
- * The four lanes are four Gauss points, which are exact for a constant segment. */
-SIMD_INLINE void add_moments(const Segment *piece, double start, double end, double to_x,
-                             Rgb4 *moments)
-{
-    const Rgb4 places = {PIECE_NODES}, weights = {PIECE_WEIGHTS};
-    const double from = max2(piece->start, start);
-    const double width = min2(piece->end, end) - from;
-    if (!(width > 0.0)) {
-        return;
-    }
-    const Rgb4 offsets = places * width;
-    const Rgb4 u = (offsets + (from - piece->start)) * (1.0 / (piece->end - piece->start));
-    const Rgb4 x = (offsets + (from - start)) * to_x - 1.0;
-    const Rgb4 x2 = x * x;
-    Rgb4 even = (piece->c0 + u * (piece->c1 + u * piece->c2)) * weights * (width * to_x);
-#pragma GCC unroll 4
-    for (int k = 0; k < PANEL_NODES; k += 2) {
-        moments[k] += even;
-        moments[k + 1] += even * x;
-        even *= x2;
-    }
-}
-
 /* The nodes' weights under the visibility, and the panel's lit fraction. */
 SIMD_INLINE double weigh_nodes(const PanelRule *rule, const ScatterPanel *panel, double *weights)
 {
@@ -93,27 +73,12 @@ SIMD_INLINE double weigh_nodes(const PanelRule *rule, const ScatterPanel *panel,
     }
     const double start = panel->start + integrand->segment->start_m;
     const double end = panel->end + integrand->segment->start_m;
-    const Segment *pieces = integrand->visibility->segments;
-    const int count = integrand->visibility->count;
-    int at = integrand->cursor;
-    while (at < count && pieces[at].end <= start) {
-        at++;
-    }
-    integrand->cursor = at;
-    if (at < count && pieces[at].start <= start && pieces[at].end >= end && pieces[at].c0 == 1.0 &&
-        segment_is_constant(&pieces[at])) {
+    if (panel_is_lit(*integrand->visibility, start, end, &integrand->cursor)) {
         return 1.0;
     }
-    const double to_x = 2.0 / (end - start);
-    Rgb4 moments[PANEL_NODES] = {0};
-    for (; at < count && pieces[at].start < end; at++) {
-        add_moments(&pieces[at], start, end, to_x, moments);
-        integrand->cursor = at;
-    }
     double sums[PANEL_NODES];
-    for (int k = 0; k < PANEL_NODES; k++) {
-        sums[k] = (moments[k][0] + moments[k][1]) + (moments[k][2] + moments[k][3]);
-    }
+    const double lit =
+        panel_moments(*integrand->visibility, start, end, end, &integrand->cursor, sums);
 #pragma omp simd
     for (int j = 0; j < PANEL_NODES; j++) {
         double weight = 0.0;
@@ -122,7 +87,7 @@ SIMD_INLINE double weigh_nodes(const PanelRule *rule, const ScatterPanel *panel,
         }
         weights[j] = weight;
     }
-    return saturate(0.5 * sums[0]);
+    return lit;
 }
 
 SIMD_INLINE void place_nodes(const Physical *physical, const ScatterPanel *panel, int first,
@@ -145,11 +110,12 @@ SIMD_INLINE void place_nodes(const Physical *physical, const ScatterPanel *panel
         return;
     }
     const double radius = physical->media->def.radius_m;
+    const double lowest = panel->integrand->passes_ground ? -INFINITY : 0.0;
 #pragma omp simd
     for (int j = 0; j < PANEL_NODES; j++) {
         const double t = start + half * (1.0 + node[j]);
         places->altitude[first + j] =
-            max2(altitude_after(false, radius, segment.altitude_m, segment.rise, t), 0.0);
+            max2(altitude_after(false, radius, segment.altitude_m, segment.rise, t), lowest);
         places->rise[first + j] = segment.sun_rise + segment.sun_cosine * t;
     }
 }
@@ -231,6 +197,10 @@ SIMD_INLINE void gather(const Physical *physical, int layers, const Rgb4 *streng
     fold(samples, &folded);
     find_tail(&physical->rule, &folded, &tail);
     panel->error += tail * residual;
+    if (panel->samples) {
+        memcpy(panel->samples->values, samples, sizeof samples);
+        panel->samples->tail = tail;
+    }
 }
 
 /* Where the nodes cannot follow the optical depth, all that is known is that scattered light is no
@@ -255,14 +225,6 @@ SIMD_INLINE void bound_unresolved(const Physical *physical, const Rgb4 *depth, b
     }
 }
 
-/* The residual of the nodes' polynomial oscillates, so it largely cancels over a whole panel, and
- * may not over a part. The share is 2·lit, its size where nothing cancels, until that meets the
- * line that falls to ¼ for a wholly lit panel. */
-SIMD_INLINE double residual_share(double lit)
-{
-    return min2(2.0 * lit, 4.25 - 4.0 * lit);
-}
-
 SIMD_INLINE void sum_panel(const Physical *physical, int layers, const PanelNodes *nodes, int index,
                            ScatterPanel *panel)
 {
@@ -276,7 +238,7 @@ SIMD_INLINE void sum_panel(const Physical *physical, int layers, const PanelNode
     const double lit = is_day ? weigh_nodes(&physical->rule, panel, weights) : 0.0;
     if (lit > 0.0) {
         gather(physical, layers, integrand->sunlit, nodes, nodes->both_ways, first, weights,
-               residual_share(lit), panel);
+               panel_residual_share(lit), panel);
     }
     if (physical->has_ambient) {
         Rgb4 strength[MAX_LAYERED_MEDIA];
@@ -284,7 +246,7 @@ SIMD_INLINE void sum_panel(const Physical *physical, int layers, const PanelNode
             strength[m] = physical->media->layers[m].scattering * physical->ambient;
         }
         gather(physical, layers, strength, nodes, nodes->one_way, first, physical->rule.weight,
-               residual_share(1.0), panel);
+               panel_residual_share(1.0), panel);
     }
     bound_unresolved(physical, &nodes->depths[index], lit > 0.0, panel);
     panel->fade = nodes->fades[index];
@@ -337,6 +299,33 @@ SIMD_CLONES static void evaluate(const Physical *physical, ScatterPanel *const *
     } else {
         evaluate_layers(physical, physical->media->layer_count, panels, count);
     }
+}
+
+void scatter_integrand_light(const Physical *physical, ScatterIntegrand *integrand)
+{
+    for (int m = 0; m < int_max(physical->media->layer_count, COMMON_LAYERS); m++) {
+        const LayeredMedium *medium = &physical->media->layers[m];
+        integrand->sunlit[m] =
+            medium->scattering * physical->irradiance *
+            phase_evaluate(&medium->scatterer.phase, integrand->segment->sun_cosine);
+    }
+}
+
+bool scatter_is_in_daylight(const Physical *physical, const RaySegment *segment)
+{
+    const double turn =
+        physical->media->def.is_flat ? 0.0 : min2(segment->sun_cosine, 0.0) * segment->length_m;
+    return segment->sun_rise + turn > 0.0;
+}
+
+double scatter_smooth_rad(const Physical *physical, double sun_cosine)
+{
+    double widest = WIDEST_RAD;
+    for (int m = 0; m < physical->media->layer_count; m++) {
+        const Phase *phase = &physical->media->layers[m].scatterer.phase;
+        widest = min2(widest, 0.25 * phase_smooth_rad(phase, sun_cosine));
+    }
+    return widest;
 }
 
 void scatter_panels_evaluate(const Physical *physical, ScatterPanel *const *panels, int count)

@@ -107,20 +107,18 @@ static PanelRun begin(const Physical *physical, ScatterIntegrand *integrand, Sca
         !(physical->has_sun || physical->has_ambient)) {
         return (PanelRun){panels, 0};
     }
-    for (int m = 0; m < int_max(physical->media->layer_count, COMMON_LAYERS); m++) {
-        const LayeredMedium *medium = &physical->media->layers[m];
-        integrand->sunlit[m] = medium->scattering * physical->irradiance *
-                               phase_evaluate(&medium->scatterer.phase, segment->sun_cosine);
-    }
+    scatter_integrand_light(physical, integrand);
     Breakpoints breakpoints;
     breakpoints_find(physical, segment, &breakpoints);
     integrand->cursor = 0;
+    integrand->passes_ground = false;
     integrand->night_start = breakpoints.night_start;
     integrand->night_end = breakpoints.night_end;
     for (int i = 0; i < breakpoints.count - 1; i++) {
         panels[i].integrand = integrand;
         panels[i].start = breakpoints.cuts[i];
         panels[i].end = breakpoints.cuts[i + 1];
+        panels[i].samples = NULL;
     }
     return (PanelRun){panels, breakpoints.count - 1};
 }

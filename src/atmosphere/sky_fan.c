@@ -1,6 +1,9 @@
 #include "atmosphere/sky_fan.h"
 
+#include "atmosphere/scatter_panel.h"
+#include "atmosphere/wedge.h"
 #include "medium/column.h"
+#include "numeric/chebyshev.h"
 
 #include <string.h>
 
@@ -14,8 +17,6 @@
 
 enum { FAN_SIDE = 5, NODES = FAN_SIDE * FAN_SIDE, CHECKS = 4, FEWEST_RAYS = 3 * NODES };
 
-/* No wider a fan is worth trying: the tangent of half its diagonal. */
-#define WIDEST 0.08
 /* Each node's share of the tolerance, and the most that interpolation magnifies their errors. */
 #define NODE_SHARE 0.2
 #define LEBESGUE 3.24
@@ -38,6 +39,7 @@ typedef struct {
     int count;
     double places[BATCH][2]; /* of those, from −1 to 1 across the grid */
     double from_m;
+    bool is_grounded;               /* otherwise its rays leave the air */
     Rgb4 terms[FAN_SIDE][FAN_SIDE]; /* Chebyshev's, of the light as at `from_m` */
     Rgb4 error;
 } SkyFan;
@@ -47,24 +49,43 @@ typedef struct {
     Vec3 middle, halves[2];
 } FanWindow;
 
-/* Whether a ray climbs from its origin to the top, with the sun above the horizon all the way.
- * Nothing on such a ray has an edge but the scene's shadows. */
-static bool is_plain(const Physical *physical, const RaySegment *segment, double length_m)
+/* Whether nothing on a ray has an edge but the scene's shadows: it starts in the air, and keeps
+ * clear of the planet's shadow. A layer with a profile has edges too, which neither the ray nor the
+ * sunlight may graze. */
+static bool is_plain(const Physical *physical, const RaySegment *segment, bool is_grounded)
 {
-    const double turn =
-        physical->media->def.is_flat ? 0.0 : min2(segment->sun_cosine, 0.0) * segment->length_m;
-    return isinf(length_m) && segment->start_m == 0.0 && segment->length_m > 0.0 &&
-           segment->rise > 0.0 && segment->sun_rise + turn > 0.0;
+    const Media *media = physical->media;
+    const bool may_graze = !media->def.is_flat && !media->has_profiles;
+    double dusk, dawn;
+    return segment->start_m == 0.0 && segment->length_m > 0.0 &&
+           (is_grounded || segment->rise > 0.0 || (may_graze && media->def.has_ground)) &&
+           (scatter_is_in_daylight(physical, segment) ||
+            (may_graze && (!media_segment_night(media, segment, 0.0, &dusk, &dawn) ||
+                           dusk > segment->length_m)));
+}
+
+/* Whether no object ends it. The altitude of its end rules most out quickly. */
+static bool is_open(const Media *media, Ray ray, const RaySegment *segment, double length_m)
+{
+    return isinf(length_m) ||
+           (altitude_after(media->def.is_flat, media->def.radius_m, segment->altitude_m,
+                           segment->rise, segment->length_m) < 1.0 &&
+            length_m == media_ground_distance(media, ray));
 }
 
 /* From here on a ray is wholly lit. */
-static double last_shadow_m(const Visibility *visibility)
+static double last_shadow_m(const Visibility *visibility, double length_m)
 {
-    return visibility->count > 0 && isinf(visibility->segments[visibility->count - 1].end)
-               ? visibility->segments[visibility->count - 1].start
-               : INFINITY;
+    for (const Segment *piece = visibility->segments + visibility->count;
+         piece > visibility->segments && piece[-1].end >= length_m; piece--) {
+        if (piece[-1].start < length_m && piece[-1].c0 == 1.0 && segment_is_constant(&piece[-1])) {
+            return piece[-1].start;
+        }
+    }
+    return INFINITY;
 }
 
+/* The first that could be a member sets the eye, and whether they end on the ground. */
 static void enlist(SkyFan *fan, const Physical *physical, const PhysicalRays *rays,
                    const RaySegment *segments)
 {
@@ -72,13 +93,18 @@ static void enlist(SkyFan *fan, const Physical *physical, const PhysicalRays *ra
     fan->count = 0;
     fan->from_m = 0.0;
     for (int i = 0; i < rays->count; i++) {
-        const Vec3 eye = rays->rays[fan->count > 0 ? fan->members[0] : i].origin;
-        if (is_plain(physical, &segments[i], rays->lengths[i]) &&
-            vec3_is_zero(vec3_sub(rays->rays[i].origin, eye))) {
+        const int first = fan->count > 0 ? fan->members[0] : i;
+        const double length_m = rays->lengths[i];
+        if (is_open(physical->media, rays->rays[i], &segments[i], length_m) &&
+            !isinf(length_m) == !isinf(rays->lengths[first]) &&
+            is_plain(physical, &segments[i], !isinf(length_m)) &&
+            vec3_is_zero(vec3_sub(rays->rays[i].origin, rays->rays[first].origin))) {
             fan->members[fan->count++] = i;
+            fan->is_grounded = !isinf(length_m);
             shortest = min2(shortest, segments[i].length_m);
             fan->from_m =
-                max2(fan->from_m, rays->visibility ? last_shadow_m(&rays->visibility[i]) : 0.0);
+                max2(fan->from_m,
+                     rays->visibility ? last_shadow_m(&rays->visibility[i], length_m) : 0.0);
         }
     }
     fan->count = fan->from_m < shortest ? fan->count : 0;
@@ -122,17 +148,11 @@ static bool frame(SkyFan *fan, const Physical *physical, const Ray *rays, FanWin
     return true;
 }
 
-/* A phase function's peak could hide between the nodes, unless it is wider or far off. */
 static bool is_narrow(const Physical *physical, const FanWindow *window)
 {
     const double radius = vec3_length(vec3_add(window->halves[0], window->halves[1]));
     const double c = vec3_dot(vec3_normalize(window->middle), physical->setup.sun_direction);
-    double widest = WIDEST;
-    for (int m = 0; m < physical->media->layer_count; m++) {
-        const Phase *phase = &physical->media->layers[m].scatterer.phase;
-        widest = min2(widest, 0.25 * phase_smooth_rad(phase, c));
-    }
-    return radius < widest;
+    return radius < scatter_smooth_rad(physical, c);
 }
 
 static void find_terms(SkyFan *fan, const Estimate *nodes)
@@ -151,21 +171,12 @@ static void find_terms(SkyFan *fan, const Estimate *nodes)
     }
 }
 
-SIMD_INLINE void chebyshev(double x, double *values)
-{
-    values[0] = 1.0;
-    values[1] = x;
-    for (int k = 2; k < FAN_SIDE; k++) {
-        values[k] = 2.0 * x * values[k - 1] - values[k - 2];
-    }
-}
-
 SIMD_INLINE void light_at(const SkyFan *fan, const double place[2], Rgb4 *light)
 {
     double across[FAN_SIDE];
     double up[FAN_SIDE];
-    chebyshev(place[0], across);
-    chebyshev(place[1], up);
+    chebyshev_values(place[0], FAN_SIDE, across);
+    chebyshev_values(place[1], FAN_SIDE, up);
     Rgb4 sum = {0};
     for (int j = 0; j < FAN_SIDE; j++) {
         Rgb4 row = fan->terms[j][0];
@@ -215,9 +226,11 @@ static bool fit(SkyFan *fan, const Physical *physical, Vec3 eye, const FanWindow
         const double y = n < NODES ? PLACES[n / FAN_SIDE] : CHECK_PLACES[n - NODES][1];
         const Vec3 row = vec3_add_scaled(window->middle, window->halves[1], y);
         const Vec3 dir = vec3_normalize(vec3_add_scaled(row, window->halves[0], x));
+        const double length_m = media_ground_distance(physical->media, (Ray){eye, dir});
         const Ray rest = {vec3_add_scaled(eye, dir, fan->from_m), dir};
-        segments[n] = media_segment(physical->media, rest, INFINITY);
-        if (!is_plain(physical, &segments[n], INFINITY)) {
+        segments[n] = media_segment(physical->media, rest, max2(length_m - fan->from_m, 0.0));
+        if (!isinf(length_m) != fan->is_grounded ||
+            !is_plain(physical, &segments[n], fan->is_grounded)) {
             return false;
         }
     }
@@ -253,7 +266,7 @@ void fan_scatter(const Physical *physical, const PhysicalRays *rays, const RaySe
 {
     SkyFan fan;
     if (!spread(&fan, physical, rays, segments, tolerance)) {
-        single_scatter(physical, segments, rays->visibility, rays->count, tolerance, results);
+        wedge_scatter(physical, segments, rays->visibility, rays->count, tolerance, results);
         return;
     }
     RaySegment cut[BATCH];
@@ -265,7 +278,7 @@ void fan_scatter(const Physical *physical, const PhysicalRays *rays, const RaySe
         heads[i] = cut[fan.members[i]];
         through[i] = rgb_splat(1.0);
     }
-    single_scatter(physical, cut, rays->visibility, rays->count, tolerance, results);
+    wedge_scatter(physical, cut, rays->visibility, rays->count, tolerance, results);
     if (fan.from_m > 0.0) {
         column_transmit(physical->media, heads, fan.count, through);
     }

@@ -3,9 +3,9 @@
 
 #include "atmosphere/single_scatter.h"
 
-/* Beyond their last shadow, a tile's sky rays gather light that is a smooth function of direction.
- * A fan is the polynomial through that light along a grid of directions, and is used only where its
- * own error estimate is within the tolerance. */
+/* Beyond their last shadow, a tile's rays to the sky, or else to the planet's ground, gather light
+ * that is a smooth function of direction. A fan is the polynomial through that light along a grid
+ * of directions, and is used only where its own error estimate is within the tolerance. */
 
 /* As single_scatter() for the segments of `rays`, with a fan for as many of them as it can serve.
  */

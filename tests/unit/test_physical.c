@@ -493,6 +493,16 @@ static void test_the_error_estimate_covers_the_error(void **state)
     CHECK_THAT(uncovered <= TRIALS / 200, "%d rays", uncovered);
 }
 
+/* The ray of a tile's pixel, where those are `pixel_rad` apart. */
+static Ray tile_ray(Vec3 eye, Vec3 aim, double pixel_rad, int i)
+{
+    Vec3 a;
+    Vec3 b;
+    vec3_frame(aim, &a, &b);
+    const Vec3 row = vec3_add_scaled(aim, b, pixel_rad * ((i >> 4) - 5));
+    return (Ray){eye, vec3_normalize(vec3_add_scaled(row, a, pixel_rad * (i % 16 - 4)))};
+}
+
 /* Tiles of sky at random, some with shadows near the eye and some on a sharp aureole. */
 static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
 {
@@ -518,16 +528,12 @@ static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
         const Vec3 aim = trial % 3 == 0 ? sun : vec3_normalize(aside);
         const double pixel = 1e-4 * pow(50, random_unit(&random));
         const bool has_shadows = trial % 2;
-        Vec3 a;
-        Vec3 b;
-        vec3_frame(aim, &a, &b);
         Ray rays[BATCH];
         double lengths[BATCH];
         Segment segments[BATCH][5];
         Visibility visibility[BATCH];
         for (int i = 0; i < BATCH; i++) {
-            const Vec3 row = vec3_add_scaled(aim, b, pixel * ((i >> 4) - 5));
-            rays[i] = (Ray){eye, vec3_normalize(vec3_add_scaled(row, a, pixel * (i % 16 - 4)))};
+            rays[i] = tile_ray(eye, aim, pixel, i);
             lengths[i] = media_ground_distance(physical_media(world.physical), rays[i]);
             const double reach = has_shadows * 1e3 * random_unit(&random);
             const int count = has_shadows ? random_segments(&random, reach, segments[i], 4) : 0;
@@ -553,6 +559,70 @@ static void test_sky_rays_that_share_work_keep_the_tolerance(void **state)
                 CHECK_THAT(rgb_largest(rgb_sub(off, ours[i].error)) <= 0, "%s: %d", text, trial);
                 shared[has_shadows] += i == 0;
             }
+        }
+        atmosphere_release(&world);
+        atmosphere_release(&tight);
+    }
+    CHECK_THAT(int_min(shared[0], shared[1]) > TRIALS / 8, "%d and %d", shared[0], shared[1]);
+}
+
+/* Tiles that see surfaces at mixed distances, the ground, or the sky near the horizon, where the
+ * sun sets along a ray. The truth is each ray alone, to 1e-8. */
+static void test_rays_that_end_anywhere_share_work_and_keep_the_tolerance(void **state)
+{
+    (void)state;
+    static const char *const AIRS[] = {
+        (EARTH ", " MIST),
+        EARTH,
+        "'geometry': 'flat', " EARTH ", " MIST,
+        EARTH ", 'height': {'scattering': [0.02, 0.03, 0.05], 'scale_height': 10}",
+        AIR ", 'mie': {'scattering': 1e-5, 'scale_height': 1200, 'g': 0.99}",
+        "'planet_radius': 2e5, 'top': 20000, " EARTH,
+        "'geometry': 'flat', 'ground': false, 'height': {'scattering': 1e-3, 'scale_height': 30}",
+    };
+    enum { TRIALS = 1400 };
+    Random random = {6};
+    int shared[2] = {0};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const char *text = AIRS[trial % COUNT_OF(AIRS)];
+        const Vec3 sun = at_elevation(90 * pow(random_unit(&random), 3) - 1);
+        Atmosphere world = world_with(text, sun, 1e-3);
+        Atmosphere tight = world_with(text, sun, 1e-8);
+        const Vec3 eye = {0, pow(5e4, random_unit(&random)), 0};
+        Vec3 aim = random_direction(&random);
+        aim.y *= pow(random_unit(&random), 3);
+        aim = trial % 5 == 0 ? sun : vec3_normalize(aim);
+        const double pixel = 1e-4 * pow(30, random_unit(&random));
+        const bool has_surfaces = trial % 2;
+        const double distance = has_surfaces ? pow(1e5, random_unit(&random)) : INFINITY;
+        Ray rays[BATCH];
+        double lengths[BATCH];
+        Segment segments[BATCH][5];
+        Visibility visibility[BATCH];
+        for (int i = 0; i < BATCH; i++) {
+            rays[i] = tile_ray(eye, aim, pixel, i);
+            lengths[i] = fmin(distance * random_between(&random, i % 9 ? 0.9 : 0.01, 1),
+                              media_ground_distance(physical_media(world.physical), rays[i]));
+            const double reach = (has_surfaces ? lengths[i] : eye.y) * random_unit(&random);
+            const int count = random_segments(&random, reach, segments[i], 4);
+            segments[i][count] = (Segment){reach, lengths[i], 1, 0, 0};
+            visibility[i] = (Visibility){segments[i], count + (!has_surfaces || i % 4)};
+        }
+        Scattering ours[BATCH];
+        const PhysicalRays tile = {
+            .count = BATCH, .rays = rays, .lengths = lengths, .visibility = visibility};
+        physical_scatter(world.physical, &tile, ours);
+        for (int i = trial % 17; i < BATCH; i += 17) {
+            const Scattering alone = look_among(&world, rays[i], lengths[i], &visibility[i]);
+            if (alone.inscatter.r == ours[i].inscatter.r) {
+                continue;
+            }
+            const Rgb truth = look_among(&tight, rays[i], lengths[i], &visibility[i]).inscatter;
+            check_rgb(ours[i].inscatter, truth, 2e-12, 1e-3, text, trial);
+            CHECK(rgb_largest(rgb_add_scaled(ours[i].error, ours[i].inscatter, -1e-3)) <= 2e-12);
+            const Rgb off = rgb_abs(rgb_sub(ours[i].inscatter, truth));
+            CHECK_THAT(rgb_largest(rgb_sub(off, ours[i].error)) <= 1e-20, "%s: %d", text, trial);
+            shared[has_surfaces] += i < 17;
         }
         atmosphere_release(&world);
         atmosphere_release(&tight);
@@ -675,6 +745,7 @@ int main(void)
         cmocka_unit_test(test_quadratic_visibility_weights_the_integrand),
         cmocka_unit_test(test_the_error_estimate_covers_the_error),
         cmocka_unit_test(test_sky_rays_that_share_work_keep_the_tolerance),
+        cmocka_unit_test(test_rays_that_end_anywhere_share_work_and_keep_the_tolerance),
         cmocka_unit_test(test_shared_work_follows_fog_on_the_horizon),
         cmocka_unit_test(test_a_faint_medium_meets_the_tolerance_by_itself),
         cmocka_unit_test(test_a_ray_does_not_depend_on_its_batch),
