@@ -30,6 +30,9 @@ struct FluxGrid {
     double spot_flux;
     double cosines[MAX_RINGS], sines[MAX_RINGS];          /* of each ring's zenith angle */
     double easts[MAX_SPOKES + 1], norths[MAX_SPOKES + 1]; /* the cosine and sine of each spoke */
+    /* Once finished, the whole sums of the rings between each and its nearer pole, times their
+     * cosine, sine and sine. */
+    Node caps[MAX_RINGS];
     int spot_count;
     Node *nodes; /* spokes + 1 to a ring, which follow the spots */
     Spot spots[];
@@ -281,6 +284,21 @@ void flux_grid_dimmed_means(const FluxGrid *grid, const FluxDimming *dimming, co
     }
 }
 
+static void sum_cap(FluxGrid *grid, int pole, int step)
+{
+    double sums[3][3] = {0};
+    for (int r = pole; r != pole + step * (grid->rings / 2); r += step) {
+        const Node *whole = &grid->nodes[r * (grid->spokes + 1) + grid->spokes];
+        for (int k = 0; k < 3; k++) {
+            const double factor = k == 0 ? grid->cosines[r] : grid->sines[r];
+            for (int c = 0; c < 3; c++) {
+                grid->caps[r].sums[k][c] = (float)sums[k][c];
+                sums[k][c] += r < grid->lit_rings ? factor * whole->sums[k][c] : 0.0;
+            }
+        }
+    }
+}
+
 FluxGrid *flux_grid_finish(FluxGrid *grid)
 {
     for (int r = 0; r < grid->lit_rings; r++) {
@@ -297,6 +315,8 @@ FluxGrid *flux_grid_finish(FluxGrid *grid)
             }
         }
     }
+    sum_cap(grid, 0, 1);
+    sum_cap(grid, grid->rings - 1, -1);
     const size_t start = (size_t)((char *)grid->nodes - (char *)grid);
     FluxGrid *lit = realloc(grid, start + sizeof(Node) * grid->lit_rings * (grid->spokes + 1));
     grid = lit ? lit : grid;
@@ -304,7 +324,12 @@ FluxGrid *flux_grid_finish(FluxGrid *grid)
     return grid;
 }
 
-/* On a ring, n·ω = a + b·cos(φ − φn), which is positive within acos(−a/b) of φn. */
+/* All but the last of a node's nine sums. */
+typedef float EightSums __attribute__((vector_size(32), aligned(4), may_alias));
+
+/* On a ring, n·ω = a + b·cos(φ − φn), which is positive within acos(−a/b) of φn. That cuts only the
+ * rings that are nearer the horizon than the normal is to a pole. Those beyond count whole on the
+ * normal's side, and not at all on the other. */
 SIMD_CLONES static Rgb sum_rings(const FluxGrid *grid, Vec3 normal)
 {
     const double up = normal.y;
@@ -315,43 +340,44 @@ SIMD_CLONES static Rgb sum_rings(const FluxGrid *grid, Vec3 normal)
     /* A shade generous, so that rounding cannot drop a node from a whole ring. */
     const double per_rad = (1.0 + 1e-9) * spokes / (2.0 * PI);
     const double centre = atan2(north, east) * per_rad + spokes;
-    const int rings = (grid->lit_rings + 7) / 8 * 8;
+    const int uncut = (int)ring_at(grid, asin(min2(fabs(up), 1.0))) / 4 * 4;
+    const int bottom = int_min(grid->rings - uncut, grid->lit_rings);
+    const int padded = (bottom + 3) / 4 * 4;
     double halves[MAX_RINGS];
 #pragma omp simd
-    for (int r = 0; r < rings; r++) {
+    for (int r = uncut; r < padded; r++) {
         const double edge = -up * grid->cosines[r] / (level * grid->sines[r] + 1e-100);
         halves[r] = clamp(edge, -1.0, 1.0);
     }
 /* In one loop the compiler would take acos() before the clamp, on its slow path for errors. */
 #pragma omp simd
-    for (int r = 0; r < rings; r++) {
+    for (int r = uncut; r < padded; r++) {
         halves[r] = acos(halves[r]) * per_rad;
     }
     /* The nodes are rarely cached, so all are asked for before any is read. */
-    const Node *firsts[MAX_RINGS], *lasts[MAX_RINGS], *wraps[MAX_RINGS];
-    for (int r = 0; r < grid->lit_rings; r++) {
+    const float *firsts[MAX_RINGS], *lasts[MAX_RINGS], *wraps[MAX_RINGS];
+    for (int r = uncut; r < bottom; r++) {
         const Node *row = &grid->nodes[r * (spokes + 1)];
         const int from = (int)(centre - halves[r] + 1.0);
         const int first = from < spokes ? from : from - spokes;
         const int end = first + int_min((int)(centre + halves[r]) + 1 - from, spokes);
-        __builtin_prefetch(firsts[r] = &row[first]);
-        __builtin_prefetch(lasts[r] = &row[end > spokes ? end - spokes : end]);
-        wraps[r] = &row[end > spokes ? spokes : 0];
+        __builtin_prefetch(firsts[r] = (const float *)&row[first]);
+        __builtin_prefetch(lasts[r] = (const float *)&row[end > spokes ? end - spokes : end]);
+        wraps[r] = (const float *)&row[end > spokes ? spokes : 0];
     }
-    float sum[3][3] = {0};
-    for (int r = 0; r < grid->lit_rings; r++) {
-        const float factors[3] = {(float)grid->cosines[r], (float)grid->sines[r],
-                                  (float)grid->sines[r]};
-        for (int k = 0; k < 3; k++) {
-            for (int c = 0; c < 3; c++) {
-                sum[k][c] += factors[k] *
-                             (wraps[r]->sums[k][c] - firsts[r]->sums[k][c] + lasts[r]->sums[k][c]);
-            }
-        }
+    const float *caps = (const float *)&grid->caps[up > 0.0 ? uncut : grid->rings - 1 - uncut];
+    EightSums sums = *(const EightSums *)caps;
+    float ninth = caps[8];
+    for (int r = uncut; r < bottom; r++) {
+        const float c = (float)grid->cosines[r], s = (float)grid->sines[r];
+        sums += (EightSums){c, c, c, s, s, s, s, s} *
+                (*(const EightSums *)wraps[r] - *(const EightSums *)firsts[r] +
+                 *(const EightSums *)lasts[r]);
+        ninth += s * (wraps[r][8] - firsts[r][8] + lasts[r][8]);
     }
-    const Rgb level_part =
-        rgb_add_scaled(rgb_scale(rgb_from_floats(sum[1]), east), rgb_from_floats(sum[2]), north);
-    return rgb_add_scaled(level_part, rgb_from_floats(sum[0]), up);
+    const Rgb level_part = rgb_add_scaled(rgb_scale((Rgb){sums[3], sums[4], sums[5]}, east),
+                                          (Rgb){sums[6], sums[7], ninth}, north);
+    return rgb_add_scaled(level_part, (Rgb){sums[0], sums[1], sums[2]}, up);
 }
 
 Rgb flux_grid_mean_of_rings(const FluxGrid *grid, Vec3 normal)
