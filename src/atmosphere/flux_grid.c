@@ -44,7 +44,7 @@ static double ring_angle(const FluxGrid *grid, double ring)
     return 0.5 * PI * (1.0 + s * (CROWDING + (1.0 - CROWDING) * fabs(s)));
 }
 
-static double ring_at(const FluxGrid *grid, double angle)
+SIMD_INLINE double ring_at(const FluxGrid *grid, double angle)
 {
     const double x = clamp(angle * (2.0 / PI) - 1.0, -1.0, 1.0);
     const double s =
@@ -96,19 +96,28 @@ double flux_grid_error(const FluxGrid *grid)
     return 0.25 * flux_grid_step_rad(grid) * flux_grid_step_rad(grid);
 }
 
-SIMD_CLONES static void find_angles(const Vec3 *dirs, int count, double *angles, double *turns)
+/* Samples' zenith angles, and where they lie among the rings and round them. */
+typedef struct {
+    double angles[BATCH], rings[BATCH], turns[BATCH];
+} Bearings;
+
+SIMD_CLONES static void find_bearings(const FluxGrid *grid, const Vec3 *dirs, int count,
+                                      Bearings *bearings)
 {
 #pragma omp simd
     for (int i = 0; i < count; i++) {
         const Vec3 dir = {dirs[i].x, dirs[i].y, dirs[i].z};
-        angles[i] = acos(clamp(dir.y, -1.0, 1.0));
-        turns[i] = atan2(dir.z, dir.x) * (0.5 / PI) + 1.0;
+        bearings->angles[i] = acos(clamp(dir.y, -1.0, 1.0));
+        bearings->turns[i] = atan2(dir.z, dir.x) * (0.5 / PI) + 1.0;
+    }
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        bearings->rings[i] = ring_at(grid, bearings->angles[i]);
     }
 }
 
-static void share_out(FluxGrid *grid, double angle, double turn, Rgb flux)
+static inline void share_out(FluxGrid *grid, double y, double turn, Rgb flux)
 {
-    const double y = ring_at(grid, angle);
     const double x = turn * grid->spokes;
     const int ring = (int)y;
     const int spoke = (int)x - ((int)x >= grid->spokes ? grid->spokes : 0);
@@ -127,17 +136,11 @@ static void share_out(FluxGrid *grid, double angle, double turn, Rgb flux)
     }
 }
 
-static double slice_angle(double angle, double height, int slice, int slices)
-{
-    return angle + height * ((slice + 0.5) / slices - 0.5);
-}
-
 void flux_grid_add(FluxGrid *grid, const Vec3 *dirs, const Rgb *fluxes, int count,
                    double height_rad)
 {
-    double angles[BATCH];
-    double turns[BATCH];
-    find_angles(dirs, count, angles, turns);
+    Bearings at;
+    find_bearings(grid, dirs, count, &at);
     for (int i = 0; i < count; i++) {
         if (rgb_is_zero(fluxes[i])) {
             continue;
@@ -147,10 +150,13 @@ void flux_grid_add(FluxGrid *grid, const Vec3 *dirs, const Rgb *fluxes, int coun
             continue;
         }
         /* Only near the horizon are the rings closer than the samples. */
-        const int slices = height_rad > 0.0 && fabs(angles[i] - 0.5 * PI) < 0.2 ? SLICES : 1;
-        for (int k = 0; k < slices; k++) {
-            share_out(grid, slice_angle(angles[i], height_rad, k, slices), turns[i],
-                      rgb_scale(fluxes[i], 1.0 / slices));
+        if (!(height_rad > 0.0 && fabs(at.angles[i] - 0.5 * PI) < 0.2)) {
+            share_out(grid, at.rings[i], at.turns[i], fluxes[i]);
+            continue;
+        }
+        for (int k = 0; k < SLICES; k++) {
+            const double angle = at.angles[i] + height_rad * ((k + 0.5) / SLICES - 0.5);
+            share_out(grid, ring_at(grid, angle), at.turns[i], rgb_scale(fluxes[i], 1.0 / SLICES));
         }
     }
 }

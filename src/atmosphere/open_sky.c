@@ -271,7 +271,7 @@ SkyViewTable *open_sky_view(const OpenSky *sky, const double *place, double soli
         .sun = sky->setup.sun_direction,
         .horizon_rad = 0.5 * PI + dip_rad(sky, place),
         .skips_ground = skips_ground,
-        .tolerance = VIEW_SHARE * setup->tolerance,
+        .tolerance = sky->view_tolerance,
         .floor = sky->dim,
     });
     const double noise = NOISE_SHARE * setup->tolerance;
@@ -376,6 +376,7 @@ bool open_sky_open(OpenSky *sky, const SkySetup *setup, Error *error)
     *sky = (OpenSky){
         .setup = *setup,
         .origin_frame = mat4_from_axes(sunward, up, vec3_cross(sunward, up), vec3_splat(0.0)),
+        .view_tolerance = VIEW_SHARE * setup->tolerance,
         .dim = min2(DIM_SHARE * rgb_largest(setup->sun_irradiance), ESTIMATE_FLOOR) + 1e-30};
     bool ok = true;
     if (physical_is_sampled(setup->physical)) {

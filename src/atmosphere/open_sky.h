@@ -31,6 +31,7 @@ typedef struct {
     Physical *first_order; /* NULL unless the sky is sampled */
     Mat4 origin_frame;     /* the local axes at the world's origin */
     double dim;            /* a radiance that needs no more digits */
+    double view_tolerance; /* as in SkyViewOptions */
     FluxGrid *image;       /* the backdrop, or NULL if that is a colour */
     /* The two parts of the ambient light on the ground. */
     SkyLattice *ground_local, *ground_image;

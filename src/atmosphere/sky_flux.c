@@ -12,7 +12,8 @@ static double texel_solid_angle(const Envmap *map, Vec3 dir)
         const double major = vec3_largest(vec3_abs(dir));
         return 4.0 * major * major * major / (across * across);
     }
-    return 2.0 * PI * PI * hypot(dir.x, dir.z) / (across * envmap_span(map, map->height));
+    return 2.0 * PI * PI * sqrt(dir.x * dir.x + dir.z * dir.z) /
+           (across * envmap_span(map, map->height));
 }
 
 /* The sky's image, cut into samples no wider than a grid needs. */
@@ -101,30 +102,29 @@ static double typical_radiance(const EnvFilter *image)
     return sum;
 }
 
-/* All threads sample, and one adds in order, so that the sums' bits do not depend on the threads.
- * A sample counts as a spot if its flux is that of a patch of typical sky 2.5° across. */
+/* Threads sample side by side and add in order, so that the sums' bits do not depend on the
+ * threads. A sample counts as a spot if its flux is that of a patch of typical sky 2.5° across. */
 FluxGrid *sky_flux_of_image(const EnvFilter *image, double tolerance)
 {
-    enum { RUNS_AT_ONCE = 128 };
+    enum { RUNS_AT_ONCE = 16 };
     FluxGrid *grid = flux_grid_create(tolerance, 2e-3 * typical_radiance(image));
-    Run *runs = grid ? malloc(RUNS_AT_ONCE * sizeof *runs) : NULL;
-    if (!runs) {
-        free(grid);
+    if (!grid) {
         return NULL;
     }
     const Sampling sampling = plan_sampling(image, grid);
     const int total = sampling.runs_in_row * sampling.rows * envmap_faces(&sampling.map);
+#pragma omp parallel for ordered schedule(dynamic)
     for (int first = 0; first < total; first += RUNS_AT_ONCE) {
         const int count = int_min(total - first, RUNS_AT_ONCE);
-#pragma omp parallel for
+        Run runs[RUNS_AT_ONCE];
         for (int i = 0; i < count; i++) {
             sample_run(&sampling, first + i, &runs[i]);
         }
+#pragma omp ordered
         for (const Run *run = runs; run < runs + count; run++) {
             flux_grid_add(grid, run->dirs, run->fluxes, run->count, sampling.height_rad);
         }
     }
-    free(runs);
     return grid;
 }
 

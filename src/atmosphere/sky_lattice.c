@@ -55,10 +55,11 @@ typedef struct LatticeCell {
     int split;                                   /* the axis that is halved, or −1 in a leaf */
     _Atomic(struct LatticeCell *) halves[2];
     double terms[LATTICE_AXES][NODES]; /* |Δ^k f|/k! */
+    int grade;
     bool is_blind;
-    /* A box's side, and over it the bounds on |f_a| and √(|f_aa|/2). */
+    /* A box's side and its reciprocal, and over it the bounds on |f_a| and √(|f_aa|/2). */
     int box[LATTICE_AXES];
-    double slopes[LATTICE_AXES], bends[LATTICE_AXES];
+    double per_box[LATTICE_AXES], slopes[LATTICE_AXES], bends[LATTICE_AXES];
 } LatticeCell;
 
 /* Of one grade, and one root on axis 0. */
@@ -282,6 +283,7 @@ static void cut_into_boxes(LatticeCell *cell, int axis, double tolerance)
         boxes *= 2;
     }
     cell->box[axis] = cell->span[axis] / boxes;
+    cell->per_box[axis] = cell->box[axis] > 0 ? 1.0 / cell->box[axis] : 0.0;
     cell->slopes[axis] = is_blind ? INFINITY : (terms[1] + terms[2]) / boxes;
     cell->bends[axis] = bend / boxes;
 }
@@ -295,6 +297,7 @@ static LatticeCell *make_cell(SkyLattice *lattice, int grade, const int *first, 
         return NULL;
     }
     cell->split = -1;
+    cell->grade = grade;
     for (int a = 0; a < LATTICE_AXES; a++) {
         cell->first[a] = first[a];
         cell->span[a] = span[a];
@@ -319,12 +322,29 @@ static LatticeCell *make_cell(SkyLattice *lattice, int grade, const int *first, 
 }
 
 /* Sets `at` to the place in the units of an index. */
-static const LatticeCell *find_leaf(SkyLattice *lattice, const double *place, int grade, double *at)
+static void locate(const SkyLattice *lattice, const double *place, double *at)
 {
     const double reach = 0.5 * LATTICE_ROOTS * ROOT_UNITS;
-    int first[LATTICE_AXES], span[LATTICE_AXES], root[LATTICE_AXES];
     for (int a = 0; a < LATTICE_AXES; a++) {
         at[a] = clamp(place[a] * lattice->units[a], -reach, reach);
+    }
+}
+
+/* With a margin, so that find_leaf() would agree however it rounds. */
+static bool is_well_inside(const LatticeCell *cell, const double *at)
+{
+    bool is_inside = true;
+    for (int a = 0; a < LATTICE_AXES; a++) {
+        const double half = 0.5 * SPANS * cell->span[a];
+        is_inside &= half == 0.0 || fabs(at[a] - cell->first[a] - half) < half - 1e-3;
+    }
+    return is_inside;
+}
+
+static const LatticeCell *find_leaf(SkyLattice *lattice, const double *at, int grade)
+{
+    int first[LATTICE_AXES], span[LATTICE_AXES], root[LATTICE_AXES];
+    for (int a = 0; a < LATTICE_AXES; a++) {
         root[a] = int_min((int)(at[a] / ROOT_UNITS + 0.5 * LATTICE_ROOTS), LATTICE_ROOTS - 1);
         first[a] = (root[a] - LATTICE_ROOTS / 2) * ROOT_UNITS;
         span[a] = lattice->units[a] > 0.0 ? ROOT_UNITS / SPANS : 0;
@@ -395,7 +415,8 @@ bool sky_lattice_blend(SkyLattice *lattice, const double *place, int grade, int 
                        SkyBlend *blend)
 {
     double at[LATTICE_AXES];
-    const LatticeCell *cell = find_leaf(lattice, place, grade, at);
+    locate(lattice, place, at);
+    const LatticeCell *cell = find_leaf(lattice, at, grade);
     if (!cell) {
         return false;
     }
@@ -427,7 +448,11 @@ bool sky_lattice_simplex(SkyLattice *lattice, const double *place, int grade, in
                          SkyBlend *blend)
 {
     double at[LATTICE_AXES];
-    const LatticeCell *cell = find_leaf(lattice, place, grade, at);
+    locate(lattice, place, at);
+    const LatticeCell *cell = blend->cell;
+    if (!cell || cell->grade != grade || !is_well_inside(cell, at)) {
+        cell = find_leaf(lattice, at, grade);
+    }
     if (!cell) {
         return false;
     }
@@ -435,7 +460,7 @@ bool sky_lattice_simplex(SkyLattice *lattice, const double *place, int grade, in
     int index[LATTICE_AXES] = {0}, axes[LATTICE_AXES], count = 0;
     double x[LATTICE_AXES], error = 0.0;
     for (int a = 0; a < LATTICE_AXES; a++) {
-        const double boxes = cell->box[a] > 0 ? (at[a] - cell->first[a]) / cell->box[a] : 0.0;
+        const double boxes = (at[a] - cell->first[a]) * cell->per_box[a];
         x[a] = boxes - (int)boxes;
         const double if_moved = cell->slopes[a] * min2(x[a], 1.0 - x[a]);
         const bool is_moved = if_moved <= BOX_SHARE * lattice->options.tolerance;

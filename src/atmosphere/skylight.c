@@ -23,7 +23,7 @@
 static const double GRADE_RAD[LATTICE_GRADES] = {0.45, 0.15, 0.04, 0.01};
 
 /* Shares of the tolerance (docs/tolerance.md has the budget). */
-#define MEANS_SHARE 0.5
+#define MEANS_SHARE 0.4
 #define BEAMS_SHARE 0.06
 #define FILTER_SHARE 0.45
 #define MAP_SHARE 0.15
@@ -33,6 +33,11 @@ static const double GRADE_RAD[LATTICE_GRADES] = {0.45, 0.15, 0.04, 0.01};
  * the multiple sets only the cost: on terrain under a sunset, 4 and 16 both take a sixth longer. */
 #define COARSENESS 8.0
 #define COARSE_SHARE 0.9
+/* Its sky-view tables are most of its cost and a tenth of its error, so they may be as loose as
+ * this.
+ */
+#define COARSE_VIEW_SLACK 4.0
+#define LOOSEST_VIEW 0.02
 
 /* The sets of beams that stand for a sky. Set 0 has none, and serves the cosine lobe alone. */
 enum { BEAM_SETS = 5 };
@@ -478,6 +483,10 @@ Skylight *skylight_create(const SkySetup *setup, Error *error)
     Skylight *skylight = memory_new(1, sizeof *skylight, error);
     bool ok = skylight && open_sky_open(&skylight->sky, setup, error) &&
               (!skylight->sky.image || open_sky_open(&skylight->coarse_sky, &coarse, error));
+    if (ok) {
+        double *views = &skylight->coarse_sky.view_tolerance;
+        *views = max2(*views, min2(COARSE_VIEW_SLACK * *views, LOOSEST_VIEW));
+    }
     for (int i = 0; ok && i < (skylight->sky.image ? PARTS : 1); i++) {
         ok = open_part(skylight, i) || error_set(error, "out of memory for the sky's light");
     }
@@ -524,26 +533,25 @@ static bool add_mean(const SkyPart *part, const double *place, const EnvFilterQu
     return true;
 }
 
-static bool mean_at(const Skylight *skylight, Vec3 point, const EnvFilterQuery *query,
-                    SkyBlend last[PARTS], Estimate *mean)
+static bool mean_at(const Skylight *skylight, Vec3 point, const SkyPlace *place,
+                    const EnvFilterQuery *query, SkyBlend last[PARTS], Estimate *mean)
 {
     const OpenSky *sky = &skylight->sky;
-    const SkyPlace place = open_sky_place(sky, point);
     const Vec3 dir = query->dir;
     /* The ground, and what lies flat on it, needs no more than its own small tables. */
     if (sky->setup.keys->ground && query->roughness == 1.0 &&
-        vec3_dot(dir, place.up) > 1.0 - 1e-10 &&
+        vec3_dot(dir, place->up) > 1.0 - 1e-10 &&
         fabs(media_altitude(physical_media(sky->setup.physical), point)) < 1e-6) {
         return open_sky_over_ground(sky, point, mean);
     }
     EnvFilterQuery local = *query;
-    local.dir = (Vec3){vec3_dot(dir, place.sunward), vec3_dot(dir, place.up),
-                       fabs(vec3_dot(dir, vec3_cross(place.sunward, place.up)))};
+    local.dir = (Vec3){vec3_dot(dir, place->sunward), vec3_dot(dir, place->up),
+                       fabs(vec3_dot(dir, vec3_cross(place->sunward, place->up)))};
     *mean = (Estimate){0};
     if (sky->image) {
-        bool ok = add_mean(&skylight->parts[IMAGE], place.image, query, &last[IMAGE], mean);
+        bool ok = add_mean(&skylight->parts[IMAGE], place->image, query, &last[IMAGE], mean);
         Estimate sum = *mean;
-        ok = ok && add_mean(&skylight->parts[COARSE_LOCAL], place.local, &local,
+        ok = ok && add_mean(&skylight->parts[COARSE_LOCAL], place->local, &local,
                             &last[COARSE_LOCAL], &sum);
         const double tolerance = COARSE_SHARE * sky->setup.tolerance;
         if (!ok ||
@@ -552,16 +560,21 @@ static bool mean_at(const Skylight *skylight, Vec3 point, const EnvFilterQuery *
             return ok;
         }
     }
-    return add_mean(&skylight->parts[LOCAL], place.local, &local, &last[LOCAL], mean);
+    return add_mean(&skylight->parts[LOCAL], place->local, &local, &last[LOCAL], mean);
 }
 
 bool skylight_means(const Skylight *skylight, const Vec3 *points, const EnvFilterQuery *queries,
                     int count, Estimate *means)
 {
+    /* A place is a long chain of roots and quotients. In a loop of their own, several overlap. */
+    SkyPlace places[BATCH];
+    for (int i = 0; i < count; i++) {
+        places[i] = open_sky_place(&skylight->sky, points[i]);
+    }
     SkyBlend last[PARTS] = {0};
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
-        ok = mean_at(skylight, points[i], &queries[i], last, &means[i]);
+        ok = mean_at(skylight, points[i], &places[i], &queries[i], last, &means[i]);
     }
     return ok;
 }
