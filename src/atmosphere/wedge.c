@@ -31,6 +31,8 @@ static const double COLUMN_PLACES[COLUMNS] = {1.0, 0.5, -0.5, -1.0};
 /* Of the tolerance: what a stretch's panels aim at, and the size of a term that is left out. */
 #define PANEL_SHARE 0.7
 #define TERM_SHARE 0.01
+/* Wholly lit panels divide that aim, since every member has about this many. */
+#define LIT_PANELS 3.0
 /* Shadows may leave a ray only a far stretch, but seldom one with less of its light than this. */
 #define FAINT_SHARE 0.05
 
@@ -56,6 +58,7 @@ typedef struct {
     ScatterIntegrand integrands[NODES];
     Stretch stretches[MAX_STRETCHES];
     int stretch_count;
+    int head; /* it also stands for the stretches before it, which every member crosses fully lit */
 } Wedge;
 
 static Bounds widen(Bounds bounds, double value)
@@ -137,25 +140,55 @@ static void sample(Wedge *wedge, const Physical *physical, const Stretch *stretc
     ScatterPanel *list[NODES];
     int count = 0;
     for (int n = 0; n < NODES; n += stride, count++) {
-        panels[count] = (ScatterPanel){.integrand = &wedge->integrands[n],
-                                       .start = stretch->start,
-                                       .end = stretch->end,
-                                       .samples = &samples[count]};
+        panels[count].integrand = &wedge->integrands[n];
+        panels[count].start = stretch->start;
+        panels[count].end = stretch->end;
+        panels[count].samples = &samples[count];
         list[count] = &panels[count];
     }
     scatter_panels_evaluate(physical, list, count);
 }
 
-/* Halves each stretch until it suits the highest ray and the lowest. False if that takes too many.
- */
-static bool lay_out(Wedge *wedge, const Physical *physical, double tolerance)
+/* How far every member goes wholly lit. */
+static double common_light_m(const Wedge *wedge, const RaySegment *segments,
+                             const Visibility *visibility)
+{
+    double lit_m = INFINITY;
+    for (int n = 0; n < wedge->count; n++) {
+        const int i = wedge->members[n];
+        lit_m = min2(lit_m, segments[i].length_m);
+        if (visibility && !visibility_is_full(visibility[i], lit_m)) {
+            lit_m = visibility_is_full(visibility[i], 0.0) ? visibility[i].segments->end : 0.0;
+        }
+    }
+    return lit_m;
+}
+
+/* The highest ray or the lowest, as far as the stretches go. */
+typedef struct {
+    Rgb4 reach, light;
+} Probe;
+
+/* The error of a probe's next panel, relative to the least light that a member may have there. */
+static double relative_error(const Probe *probe, const ScatterPanel *panel, double lit_m)
+{
+    const bool is_lit = panel->end <= lit_m;
+    const double residual = is_lit ? panel_residual_share(1.0) : 2.0;
+    const Rgb4 light = probe->reach * panel->light;
+    const Rgb4 error = residual * probe->reach * panel->samples->tail + panel->depth_error * light;
+    const Rgb4 shares = error / (light + (is_lit ? 1.0 : FAINT_SHARE) * probe->light + 1e-300);
+    return (is_lit ? LIT_PANELS : 1.0) * RGB4_LARGEST(shares);
+}
+
+/* Halves each stretch until it suits both probes. False if that takes too many. */
+static bool lay_out(Wedge *wedge, const Physical *physical, double lit_m, double tolerance)
 {
     enum { PROBES = 2, MAX_HALVINGS = 6 };
     Breakpoints breakpoints;
     breakpoints_find(physical, &wedge->segments[NODES / 2], &breakpoints);
-    Rgb4 reach[PROBES] = {{1.0, 1.0, 1.0, 1.0}, {1.0, 1.0, 1.0, 1.0}}, before[PROBES] = {0};
+    Probe probes[PROBES] = {{.reach = {1.0, 1.0, 1.0, 1.0}}, {.reach = {1.0, 1.0, 1.0, 1.0}}};
     double start = 0.0;
-    wedge->stretch_count = 0;
+    wedge->stretch_count = wedge->head = 0;
     for (int cut = 1; cut < breakpoints.count; cut += start == breakpoints.cuts[cut]) {
         if (wedge->stretch_count == MAX_STRETCHES) {
             return false;
@@ -164,17 +197,11 @@ static bool lay_out(Wedge *wedge, const Physical *physical, double tolerance)
         stretch->start = start;
         stretch->end = breakpoints.cuts[cut];
         ScatterPanel panels[PROBES];
+        PanelSamples samples[PROBES];
         for (int halvings = 0;; halvings++) {
-            PanelSamples samples[PROBES];
             sample(wedge, physical, stretch, NODES - 1, panels, samples);
-            double excess = 0.0;
-            for (int n = 0; n < PROBES; n++) {
-                const Rgb4 light = reach[n] * panels[n].light;
-                const Rgb4 error = 2.0 * reach[n] * samples[n].tail + panels[n].depth_error * light;
-                excess =
-                    max2(excess, RGB4_LARGEST(error / (light + FAINT_SHARE * before[n] + 1e-300)));
-            }
-            if (excess <= PANEL_SHARE * tolerance) {
+            if (max2(relative_error(&probes[0], &panels[0], lit_m),
+                     relative_error(&probes[1], &panels[1], lit_m)) <= PANEL_SHARE * tolerance) {
                 break;
             }
             if (halvings == MAX_HALVINGS) {
@@ -183,10 +210,11 @@ static bool lay_out(Wedge *wedge, const Physical *physical, double tolerance)
             stretch->end = 0.5 * (start + stretch->end);
         }
         for (int n = 0; n < PROBES; n++) {
-            before[n] += reach[n] * panels[n].light;
-            reach[n] *= panels[n].fade;
+            probes[n].light += probes[n].reach * panels[n].light;
+            probes[n].reach *= panels[n].fade;
         }
         start = stretch->end;
+        wedge->head = start <= lit_m ? wedge->stretch_count - 1 : wedge->head;
     }
     return true;
 }
@@ -238,8 +266,8 @@ SIMD_INLINE double left_out_weight(int order, int count)
 }
 
 /* `samples` hold f at the nodes, and are used up. */
-SIMD_CLONES static void fit(const PanelRule *rule, PanelSamples *samples, double tolerance,
-                            Stretch *stretch)
+SIMD_INLINE void fit(const PanelRule *rule, PanelSamples *samples, double tolerance,
+                     Stretch *stretch)
 {
     for (int i = 0; i < ROWS; i++) {
         find_terms(COLUMN_PLACES, COLUMNS, 1, samples + i * COLUMNS);
@@ -268,9 +296,11 @@ SIMD_CLONES static void fit(const PanelRule *rule, PanelSamples *samples, double
     }
 }
 
-static void fit_stretches(Wedge *wedge, const Physical *physical, double tolerance)
+/* The light of the stretches before the head is spread evenly over it, since only its integral
+ * counts. */
+SIMD_CLONES static void fit_stretches(Wedge *wedge, const Physical *physical, double tolerance)
 {
-    Rgb4 reach[NODES], depth_errors[NODES] = {0};
+    Rgb4 reach[NODES], depth_errors[NODES] = {0}, earlier[NODES] = {0}, earlier_tails[NODES] = {0};
     for (int n = 0; n < NODES; n++) {
         reach[n] = (Rgb4){1.0, 1.0, 1.0, 1.0};
     }
@@ -279,24 +309,29 @@ static void fit_stretches(Wedge *wedge, const Physical *physical, double toleran
         ScatterPanel panels[NODES];
         PanelSamples samples[NODES];
         sample(wedge, physical, stretch, 1, panels, samples);
+        const double carried = s < wedge->head;
         stretch->tail = stretch->depth_error = (Rgb4){0};
         for (int n = 0; n < NODES; n++) {
             for (int k = 0; k < PANEL_NODES; k++) {
-                samples[n].values[k] *= reach[n];
+                samples[n].values[k] = reach[n] * samples[n].values[k] + 0.5 * earlier[n];
             }
-            const Rgb4 tail = samples[n].tail * reach[n];
+            const Rgb4 tail = reach[n] * samples[n].tail + earlier_tails[n];
             stretch->tail = RGB4_MAX(stretch->tail, tail);
             depth_errors[n] += panels[n].depth_error;
             stretch->depth_error = RGB4_MAX(stretch->depth_error, depth_errors[n]);
+            earlier[n] = carried * (earlier[n] + reach[n] * panels[n].light);
+            earlier_tails[n] = carried * tail;
             reach[n] *= panels[n].fade;
         }
-        fit(&physical->rule, samples, tolerance, stretch);
+        if (s >= wedge->head) {
+            fit(&physical->rule, samples, tolerance, stretch);
+        }
     }
 }
 
 /* False if the rays have no wedge. */
-static bool bind(Wedge *wedge, const Physical *physical, const RaySegment *segments, int count,
-                 double tolerance)
+static bool bind(Wedge *wedge, const Physical *physical, const RaySegment *segments,
+                 const Visibility *visibility, int count, double tolerance)
 {
     const Media *media = physical->media;
     if (count < FEWEST_RAYS || !physical->has_sun || physical->has_ambient ||
@@ -308,7 +343,7 @@ static bool bind(Wedge *wedge, const Physical *physical, const RaySegment *segme
         return false;
     }
     place_nodes(wedge, physical, &longest);
-    if (!lay_out(wedge, physical, tolerance)) {
+    if (!lay_out(wedge, physical, common_light_m(wedge, segments, visibility), tolerance)) {
         return false;
     }
     fit_stretches(wedge, physical, tolerance);
@@ -362,7 +397,7 @@ SIMD_CLONES static bool read_ray(const Wedge *wedge, const Physical *physical,
     }
     Rgb4 sum = {0}, error = {0};
     int cursor = 0;
-    for (const Stretch *stretch = wedge->stretches;
+    for (const Stretch *stretch = wedge->stretches + wedge->head;
          stretch < wedge->stretches + wedge->stretch_count && stretch->start < segment->length_m;
          stretch++) {
         Rgb4 light;
@@ -382,7 +417,7 @@ void wedge_scatter(const Physical *physical, const RaySegment *segments,
                    const Visibility *visibility, int count, double tolerance, Estimate *results)
 {
     Wedge wedge;
-    if (!bind(&wedge, physical, segments, count, tolerance)) {
+    if (!bind(&wedge, physical, segments, visibility, count, tolerance)) {
         single_scatter(physical, segments, visibility, count, tolerance, results);
         return;
     }
