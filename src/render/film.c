@@ -24,6 +24,7 @@ typedef struct {
     float *edge;
     PixelHit *pixel_hits;
     int missed;
+    int has_overflowed; /* some value is not finite that should be */
 } Film;
 
 void film_aim(const CameraPass *pass, Batch *batch, int index, int x, int y, int sample)
@@ -82,27 +83,42 @@ static bool add_channels(Film *film, Image *image, Error *error)
  * adds, and three of the squares of noise. */
 typedef double Sums[BATCH];
 
-static void gather(const Film *film, const Batch *batch, bool is_centre, double share, Sums *sums)
+static void gather_channel(const Film *film, const OutputChannel *channel, const Batch *batch,
+                           double weight, double *restrict sums)
 {
-    const size_t weight_count = (size_t)film->pass->job.scene->keys.probes.count + 1;
-    const ObjectKeys *objects = film->pass->job.scene->keys.objects.items;
-    for (int t = 0; t < film->channel_count; t++) {
-        const OutputChannel *channel = &film->channels[t];
-        const Layer *layer = &LAYERS[channel->layer];
-        const double weight = layer->is_geometric ? is_centre : share;
+    const SceneKeys *keys = &film->pass->job.scene->keys;
+    const Layer *layer = &LAYERS[channel->layer];
+    const int count = batch->count;
+    if (channel->layer == LAYER_WEIGHTS) {
+        for (int i = 0; i < count; i++) {
+            sums[i] +=
+                weight * batch->weights[i * ((size_t)keys->probes.count + 1) + channel->component];
+        }
+    } else if (channel->layer == LAYER_ID) {
+        for (int i = 0; i < count; i++) {
+            const Part *part = batch->surfaces[i].part;
+            sums[i] +=
+                weight *
+                (part ? (double)(part->object - (const ObjectKeys *)keys->objects.items) : -1.0);
+        }
+    } else {
         const char *values =
             (const char *)batch + layer->offset + channel->component * sizeof(double);
-        for (int i = 0; weight > 0.0 && i < batch->count; i++) {
+        for (int i = 0; i < count; i++) {
             double value;
-            if (channel->layer == LAYER_WEIGHTS) {
-                value = batch->weights[i * weight_count + channel->component];
-            } else if (channel->layer == LAYER_ID) {
-                const Part *part = batch->surfaces[i].part;
-                value = part ? (double)(part->object - objects) : -1.0;
-            } else {
-                memcpy(&value, values + i * layer->stride, sizeof value);
-            }
-            sums[t][i] += weight * value;
+            memcpy(&value, values + i * layer->stride, sizeof value);
+            sums[i] += weight * value;
+        }
+    }
+}
+
+static void gather(const Film *film, const Batch *batch, bool is_centre, double share, Sums *sums)
+{
+    for (int t = 0; t < film->channel_count; t++) {
+        const OutputChannel *channel = &film->channels[t];
+        const double weight = LAYERS[channel->layer].is_geometric ? is_centre : share;
+        if (weight > 0.0) {
+            gather_channel(film, channel, batch, weight, sums[t]);
         }
     }
     Sums *errors = sums + film->channel_count;
@@ -116,6 +132,11 @@ static void gather(const Film *film, const Batch *batch, bool is_centre, double 
     }
 }
 
+static bool may_be_infinite(const OutputChannel *channel)
+{
+    return channel->layer == LAYER_DEPTH || channel->layer == LAYER_DISTANCE;
+}
+
 static void store(Film *film, const Tile *tile, Sums *sums)
 {
     const Rect region = film->pass->job.region;
@@ -126,24 +147,33 @@ static void store(Film *film, const Tile *tile, Sums *sums)
             errors[c][i] += sqrt(errors[3 + c][i]);
         }
     }
-    int missed = 0;
+    int places[BATCH], count = 0, missed = 0, overflows = 0;
+    size_t offsets[BATCH];
     for (int i = 0; i < tile->count; i++) {
-        if (!rect_holds(region, tile->x[i], tile->y[i])) {
-            continue;
+        if (rect_holds(region, tile->x[i], tile->y[i])) {
+            offsets[count] = (size_t)(tile->y[i] - region.y) * region.width + tile->x[i] - region.x;
+            places[count++] = i;
+            const Rgb allowed = estimate_allowed((Rgb){sums[0][i], sums[1][i], sums[2][i]},
+                                                 tolerance, ESTIMATE_FLOOR);
+            missed += !estimate_is_within((Rgb){errors[0][i], errors[1][i], errors[2][i]}, allowed);
         }
-        const size_t at = (size_t)(tile->y[i] - region.y) * region.width + tile->x[i] - region.x;
-        for (int t = 0; t < film->channel_count; t++) {
-            const OutputChannel *channel = &film->channels[t];
-            channel->plane[at] =
-                (float)(channel->layer == LAYER_ERROR ? errors[channel->component] : sums[t])[i];
-        }
-        const Rgb allowed =
-            estimate_allowed((Rgb){sums[0][i], sums[1][i], sums[2][i]}, tolerance, ESTIMATE_FLOOR);
-        missed += !estimate_is_within((Rgb){errors[0][i], errors[1][i], errors[2][i]}, allowed);
     }
-    if (missed) {
+    for (int t = 0; t < film->channel_count; t++) {
+        const OutputChannel channel = film->channels[t];
+        const double *values = channel.layer == LAYER_ERROR ? errors[channel.component] : sums[t];
+        bool is_finite = true;
+        for (int k = 0; k < count; k++) {
+            const float value = (float)values[places[k]];
+            channel.plane[offsets[k]] = value;
+            is_finite &= fabsf(value) <= FLT_MAX;
+        }
+        overflows += !is_finite && !may_be_infinite(&channel);
+    }
+    if (missed || overflows) {
 #pragma omp atomic
         film->missed += missed;
+#pragma omp atomic
+        film->has_overflowed |= overflows;
     }
 }
 
@@ -226,32 +256,20 @@ static bool render_tile(void *context, const Tile *tile)
     return ok;
 }
 
-SIMD_CLONES static bool is_all_finite(const float *values, size_t count)
-{
-    int faults = 0;
-    for (size_t i = 0; i < count; i++) {
-        faults |= !(fabsf(values[i]) <= FLT_MAX);
-    }
-    return !faults;
-}
-
 static bool check_finite(const Film *film, const Image *image, Error *error)
 {
-    for (const OutputChannel *channel = film->channels;
-         channel < film->channels + film->channel_count; channel++) {
-        if (channel->layer == LAYER_DEPTH || channel->layer == LAYER_DISTANCE ||
-            is_all_finite(channel->plane, image_pixels(image))) {
-            continue;
+    for (int t = 0; film->has_overflowed && t < film->channel_count; t++) {
+        const OutputChannel *channel = &film->channels[t];
+        for (size_t i = 0; !may_be_infinite(channel) && i < image_pixels(image); i++) {
+            if (!isfinite(channel->plane[i])) {
+                return error_set(
+                    error,
+                    "pixel (%zu, %zu) of %s came out as %g: the scene's values are too "
+                    "large for a float",
+                    image->x + i % image->width, image->y + i / image->width,
+                    LAYERS[channel->layer].name, channel->plane[i]);
+            }
         }
-        size_t i = 0;
-        while (isfinite(channel->plane[i])) {
-            i++;
-        }
-        return error_set(error,
-                         "pixel (%zu, %zu) of %s came out as %g: the scene's values are too "
-                         "large for a float",
-                         image->x + i % image->width, image->y + i / image->width,
-                         LAYERS[channel->layer].name, channel->plane[i]);
     }
     return true;
 }
