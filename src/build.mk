@@ -1,7 +1,8 @@
 # The program and the objects that everything else links.
 
-MODULES := jansson tinygltf tinyobjloader_double draco \
-    OpenEXR stb libzstd libxxhash lcms2 libtiff-4 libwebp libwebpdemux expat zlib
+# draco exports a copy of stb_image. Coming first, the system's own is the one that is called.
+MODULES := jansson stb tinygltf tinyobjloader_double draco \
+    OpenEXR libzstd libxxhash lcms2 libtiff-4 libwebp libwebpdemux expat zlib
 EMBREE ?= $(if $(shell echo | $(CC) $(CPPFLAGS) -E -include embree4/rtcore.h - 2>/dev/null \
                        | grep -m1 rtcNewDevice),4,3)
 EMBREE := $(EMBREE)
