@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { PARALLEL_PIXELS = 1 << 16 };
-
 Image *picture_create(int width, int height, int count, Storage storage, Error *error)
 {
     static const char *const NAMES[][4] = {{"Y", "A"}, {"R", "G", "B", "A"}};

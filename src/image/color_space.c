@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NO_CODE = -1, PARALLEL_PIXELS = 1 << 16 };
+enum { NO_CODE = -1 };
 
 #define D65 0.3127F, 0.329F
 #define WHITE_C 0.310F, 0.316F

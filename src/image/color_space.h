@@ -6,6 +6,9 @@
 
 #include <stddef.h>
 
+/* A quick pass over no more pixels than this is not worth waking threads for. */
+enum { PARALLEL_PIXELS = 1 << 16 };
+
 /* What a file's numbers mean: a transfer function gives linear light, and a matrix takes that to
  * Rec. 709. White stays white, by Bradford's adaptation. */
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/names.h"
+#include "image/color_space.h"
 #include "image/container.h"
 #include "image/read.h"
 
@@ -50,6 +51,29 @@ static size_t texel_count(const Envmap *map)
     return (size_t)map->width * (size_t)map->height;
 }
 
+/* Returns the first that is too negative for noise, or else the count of values. */
+static size_t clear_negatives(Envmap *map, double mean)
+{
+    const size_t count = 3 * texel_count(map);
+    size_t bad = count;
+#pragma omp parallel for reduction(min : bad) if (texel_count(map) > PARALLEL_PIXELS)
+    for (size_t first = 0; first < count; first += 3) {
+        float *texel = map->rgb + first;
+        for (int c = 0; c < 3; c++) {
+            if (texel[c] >= 0.0F) {
+                continue;
+            }
+            if (-texel[c] <=
+                COMPRESSION_NOISE * max2(mean, vec3_largest(vec3_from_floats(texel)))) {
+                texel[c] = 0.0F;
+            } else if (first + c < bad) {
+                bad = first + c;
+            }
+        }
+    }
+    return bad;
+}
+
 /* Finds the first value that cannot be radiance; returns the count of values if there is none. */
 static size_t settle_radiance(Envmap *map)
 {
@@ -66,16 +90,7 @@ static size_t settle_radiance(Envmap *map)
             return i;
         }
     }
-    for (size_t i = 0; has_negative && i < count; i++) {
-        if (map->rgb[i] < 0.0F) {
-            const double brightest = vec3_largest(vec3_from_floats(map->rgb + i - i % 3));
-            if (-map->rgb[i] > COMPRESSION_NOISE * max2(sum / (double)count, brightest)) {
-                return i;
-            }
-            map->rgb[i] = 0.0F;
-        }
-    }
-    return count;
+    return has_negative ? clear_negatives(map, sum / (double)count) : count;
 }
 
 /* Where the grid keeps a texel of a cube. */
@@ -152,14 +167,19 @@ static bool pour(Image *image, const FaceGrid *grid, int face, Envmap *map, Erro
         return false;
     }
     map->clipped_texels += image->clipped_pixels;
-    for (int y = image->height - 1; y >= 0; y--) {
+    const int rows_at_once = (POURED_PIXELS - 1) / image->width + 1;
+    for (int end = image->height; end > 0; end -= rows_at_once) {
+        const int top = int_max(end - rows_at_once, 0);
         const float *const planes[3] = {channels[0]->values, channels[1]->values,
                                         channels[2]->values};
-        for (int i = 0; i < (grid ? 6 : 1); i++) {
-            copy_row(planes, image->width, y, grid, face + i, map);
+#pragma omp parallel for if (image_pixels(image) > PARALLEL_PIXELS)
+        for (int y = top; y < end; y++) {
+            for (int i = 0; i < (grid ? 6 : 1); i++) {
+                copy_row(planes, image->width, y, grid, face + i, map);
+            }
         }
-        if (y > 0 && (size_t)(image->height - y) * image->width >= POURED_PIXELS) {
-            shorten(image, y);
+        if (top > 0) {
+            shorten(image, top);
         }
     }
     return true;

@@ -7,7 +7,7 @@
 #include <lcms2.h>
 #include <stdlib.h>
 
-enum { PARALLEL_PIXELS = 1 << 16, RUN = 256 };
+enum { RUN = 256 };
 
 static bool refuse_damaged(Error *error)
 {
