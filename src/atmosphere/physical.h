@@ -9,7 +9,7 @@
 
 /* Radiative transfer through Rayleigh, Mie and height media and ozone (docs/physical.md). Any
  * thread may call these. A ray's result does not depend on the rest of its batch, except that close
- * rays from one point share work (sky_fan.h and wedge.h). */
+ * rays from one point share work (sky_fan.h and pencil.h). */
 typedef struct Physical Physical;
 
 typedef struct {

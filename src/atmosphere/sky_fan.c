@@ -1,7 +1,7 @@
 #include "atmosphere/sky_fan.h"
 
+#include "atmosphere/pencil.h"
 #include "atmosphere/scatter_panel.h"
-#include "atmosphere/wedge.h"
 #include "medium/column.h"
 #include "numeric/chebyshev.h"
 
@@ -266,7 +266,7 @@ void fan_scatter(const Physical *physical, const PhysicalRays *rays, const RaySe
 {
     SkyFan fan;
     if (!spread(&fan, physical, rays, segments, tolerance)) {
-        wedge_scatter(physical, segments, rays->visibility, rays->count, tolerance, results);
+        pencil_scatter(physical, segments, rays->visibility, rays->count, tolerance, results);
         return;
     }
     RaySegment cut[BATCH];
@@ -278,7 +278,7 @@ void fan_scatter(const Physical *physical, const PhysicalRays *rays, const RaySe
         heads[i] = cut[fan.members[i]];
         through[i] = rgb_splat(1.0);
     }
-    wedge_scatter(physical, cut, rays->visibility, rays->count, tolerance, results);
+    pencil_scatter(physical, cut, rays->visibility, rays->count, tolerance, results);
     if (fan.from_m > 0.0) {
         column_transmit(physical->media, heads, fan.count, through);
     }

@@ -7,7 +7,7 @@
  * through the panels of rays at the Chebyshev-Lobatto grid. A ray then needs only ∫ vis·x^k dx, up
  * to its own end. Its error is that of the panels plus that of the series across them, and a ray
  * whose error misses the tolerance is integrated alone. */
-#include "atmosphere/wedge.h"
+#include "atmosphere/pencil.h"
 
 #include "atmosphere/breakpoints.h"
 #include "atmosphere/panel_moments.h"
@@ -48,22 +48,22 @@ typedef struct {
 
 typedef struct {
     double low, high;
-} Bounds;
+} PencilBounds;
 
 typedef struct {
     int members[BATCH];
     int count;
-    Bounds rise, cosine;
+    PencilBounds rise, cosine;
     RaySegment segments[NODES];
     ScatterIntegrand integrands[NODES];
     Stretch stretches[MAX_STRETCHES];
     int stretch_count;
     int head; /* it also stands for the stretches before it, which every member crosses fully lit */
-} Wedge;
+} Pencil;
 
-static Bounds widen(Bounds bounds, double value)
+static PencilBounds widen(PencilBounds bounds, double value)
 {
-    return (Bounds){min2(bounds.low, value), max2(bounds.high, value)};
+    return (PencilBounds){min2(bounds.low, value), max2(bounds.high, value)};
 }
 
 static bool is_beside(const RaySegment *segment, const RaySegment *first)
@@ -73,13 +73,13 @@ static bool is_beside(const RaySegment *segment, const RaySegment *first)
 }
 
 /* Returns a segment from the members' common point, as long as the longest of them. */
-static RaySegment enlist(Wedge *wedge, const Media *media, const RaySegment *segments, int count)
+static RaySegment enlist(Pencil *pencil, const Media *media, const RaySegment *segments, int count)
 {
     const RaySegment *first = segments;
     while (first < segments + count - 1 && !is_beside(first, first)) {
         first++;
     }
-    Bounds rise = {INFINITY, -INFINITY};
+    PencilBounds rise = {INFINITY, -INFINITY};
     for (int i = 0; i < count; i++) {
         rise = is_beside(&segments[i], first) ? widen(rise, segments[i].rise) : rise;
     }
@@ -91,15 +91,15 @@ static RaySegment enlist(Wedge *wedge, const Media *media, const RaySegment *seg
         steepest * (rise.high - rise.low) / (media->def.is_flat ? 1.0 : media->def.radius_m);
     RaySegment longest = *first;
     longest.length_m = 0.0;
-    wedge->count = 0;
-    wedge->rise = wedge->cosine = (Bounds){INFINITY, -INFINITY};
+    pencil->count = 0;
+    pencil->rise = pencil->cosine = (PencilBounds){INFINITY, -INFINITY};
     for (int i = 0; i < count; i++) {
         const RaySegment *segment = &segments[i];
         if (is_beside(segment, first) && segment->length_m * heights_per_m < WIDEST_HEIGHTS &&
             segment->length_m < ENDLESS) {
-            wedge->members[wedge->count++] = i;
-            wedge->rise = widen(wedge->rise, segment->rise);
-            wedge->cosine = widen(wedge->cosine, segment->sun_cosine);
+            pencil->members[pencil->count++] = i;
+            pencil->rise = widen(pencil->rise, segment->rise);
+            pencil->cosine = widen(pencil->cosine, segment->sun_cosine);
             longest.length_m = max2(longest.length_m, segment->length_m);
         }
     }
@@ -108,39 +108,40 @@ static RaySegment enlist(Wedge *wedge, const Media *media, const RaySegment *seg
 
 /* Nothing may hide between the nodes: not the planet's shadow, the top of the air or a phase
  * function's peak. */
-static bool is_smooth(const Wedge *wedge, const Physical *physical, RaySegment longest)
+static bool is_smooth(const Pencil *pencil, const Physical *physical, RaySegment longest)
 {
     const MediaDef *def = &physical->media->def;
-    const Bounds cosine = wedge->cosine;
+    const PencilBounds cosine = pencil->cosine;
     longest.sun_cosine = cosine.low;
     return scatter_is_in_daylight(physical, &longest) &&
-           altitude_after(def->is_flat, def->radius_m, longest.altitude_m, wedge->rise.high,
+           altitude_after(def->is_flat, def->radius_m, longest.altitude_m, pencil->rise.high,
                           longest.length_m) < def->top_m &&
            0.5 * (acos(cosine.low) - acos(cosine.high)) <
                scatter_smooth_rad(physical, 0.5 * (cosine.low + cosine.high));
 }
 
-static void place_nodes(Wedge *wedge, const Physical *physical, const RaySegment *longest)
+static void place_nodes(Pencil *pencil, const Physical *physical, const RaySegment *longest)
 {
     for (int n = 0; n < NODES; n++) {
-        RaySegment *segment = &wedge->segments[n];
+        RaySegment *segment = &pencil->segments[n];
         *segment = *longest;
-        segment->rise = mix(wedge->rise.low, wedge->rise.high, 0.5 + 0.5 * ROW_PLACES[n / COLUMNS]);
+        segment->rise =
+            mix(pencil->rise.low, pencil->rise.high, 0.5 + 0.5 * ROW_PLACES[n / COLUMNS]);
         segment->sun_cosine =
-            mix(wedge->cosine.low, wedge->cosine.high, 0.5 + 0.5 * COLUMN_PLACES[n % COLUMNS]);
-        wedge->integrands[n] = (ScatterIntegrand){.segment = segment, .passes_ground = true};
-        scatter_integrand_light(physical, &wedge->integrands[n]);
+            mix(pencil->cosine.low, pencil->cosine.high, 0.5 + 0.5 * COLUMN_PLACES[n % COLUMNS]);
+        pencil->integrands[n] = (ScatterIntegrand){.segment = segment, .passes_ground = true};
+        scatter_integrand_light(physical, &pencil->integrands[n]);
     }
 }
 
 /* Every `stride`th node's panel over a stretch. */
-static void sample(Wedge *wedge, const Physical *physical, const Stretch *stretch, int stride,
+static void sample(Pencil *pencil, const Physical *physical, const Stretch *stretch, int stride,
                    ScatterPanel *panels, PanelSamples *samples)
 {
     ScatterPanel *list[NODES];
     int count = 0;
     for (int n = 0; n < NODES; n += stride, count++) {
-        panels[count].integrand = &wedge->integrands[n];
+        panels[count].integrand = &pencil->integrands[n];
         panels[count].start = stretch->start;
         panels[count].end = stretch->end;
         panels[count].samples = &samples[count];
@@ -150,12 +151,12 @@ static void sample(Wedge *wedge, const Physical *physical, const Stretch *stretc
 }
 
 /* How far every member goes wholly lit. */
-static double common_light_m(const Wedge *wedge, const RaySegment *segments,
+static double common_light_m(const Pencil *pencil, const RaySegment *segments,
                              const Visibility *visibility)
 {
     double lit_m = INFINITY;
-    for (int n = 0; n < wedge->count; n++) {
-        const int i = wedge->members[n];
+    for (int n = 0; n < pencil->count; n++) {
+        const int i = pencil->members[n];
         lit_m = min2(lit_m, segments[i].length_m);
         if (visibility && !visibility_is_full(visibility[i], lit_m)) {
             lit_m = visibility_is_full(visibility[i], 0.0) ? visibility[i].segments->end : 0.0;
@@ -167,41 +168,41 @@ static double common_light_m(const Wedge *wedge, const RaySegment *segments,
 /* The highest ray or the lowest, as far as the stretches go. */
 typedef struct {
     Rgb4 reach, light;
-} Probe;
+} Scout;
 
-/* The error of a probe's next panel, relative to the least light that a member may have there. */
-static double relative_error(const Probe *probe, const ScatterPanel *panel, double lit_m)
+/* The error of a scout's next panel, relative to the least light that a member may have there. */
+static double relative_error(const Scout *scout, const ScatterPanel *panel, double lit_m)
 {
     const bool is_lit = panel->end <= lit_m;
     const double residual = is_lit ? panel_residual_share(1.0) : 2.0;
-    const Rgb4 light = probe->reach * panel->light;
-    const Rgb4 error = residual * probe->reach * panel->samples->tail + panel->depth_error * light;
-    const Rgb4 shares = error / (light + (is_lit ? 1.0 : FAINT_SHARE) * probe->light + 1e-300);
+    const Rgb4 light = scout->reach * panel->light;
+    const Rgb4 error = residual * scout->reach * panel->samples->tail + panel->depth_error * light;
+    const Rgb4 shares = error / (light + (is_lit ? 1.0 : FAINT_SHARE) * scout->light + 1e-300);
     return (is_lit ? LIT_PANELS : 1.0) * RGB4_LARGEST(shares);
 }
 
-/* Halves each stretch until it suits both probes. False if that takes too many. */
-static bool lay_out(Wedge *wedge, const Physical *physical, double lit_m, double tolerance)
+/* Halves each stretch until it suits both scouts. False if that takes too many. */
+static bool lay_out(Pencil *pencil, const Physical *physical, double lit_m, double tolerance)
 {
-    enum { PROBES = 2, MAX_HALVINGS = 6 };
+    enum { SCOUTS = 2, MAX_HALVINGS = 6 };
     Breakpoints breakpoints;
-    breakpoints_find(physical, &wedge->segments[NODES / 2], &breakpoints);
-    Probe probes[PROBES] = {{.reach = {1.0, 1.0, 1.0, 1.0}}, {.reach = {1.0, 1.0, 1.0, 1.0}}};
+    breakpoints_find(physical, &pencil->segments[NODES / 2], &breakpoints);
+    Scout scouts[SCOUTS] = {{.reach = {1.0, 1.0, 1.0, 1.0}}, {.reach = {1.0, 1.0, 1.0, 1.0}}};
     double start = 0.0;
-    wedge->stretch_count = wedge->head = 0;
+    pencil->stretch_count = pencil->head = 0;
     for (int cut = 1; cut < breakpoints.count; cut += start == breakpoints.cuts[cut]) {
-        if (wedge->stretch_count == MAX_STRETCHES) {
+        if (pencil->stretch_count == MAX_STRETCHES) {
             return false;
         }
-        Stretch *stretch = &wedge->stretches[wedge->stretch_count++];
+        Stretch *stretch = &pencil->stretches[pencil->stretch_count++];
         stretch->start = start;
         stretch->end = breakpoints.cuts[cut];
-        ScatterPanel panels[PROBES];
-        PanelSamples samples[PROBES];
+        ScatterPanel panels[SCOUTS];
+        PanelSamples samples[SCOUTS];
         for (int halvings = 0;; halvings++) {
-            sample(wedge, physical, stretch, NODES - 1, panels, samples);
-            if (max2(relative_error(&probes[0], &panels[0], lit_m),
-                     relative_error(&probes[1], &panels[1], lit_m)) <= PANEL_SHARE * tolerance) {
+            sample(pencil, physical, stretch, NODES - 1, panels, samples);
+            if (max2(relative_error(&scouts[0], &panels[0], lit_m),
+                     relative_error(&scouts[1], &panels[1], lit_m)) <= PANEL_SHARE * tolerance) {
                 break;
             }
             if (halvings == MAX_HALVINGS) {
@@ -209,12 +210,12 @@ static bool lay_out(Wedge *wedge, const Physical *physical, double lit_m, double
             }
             stretch->end = 0.5 * (start + stretch->end);
         }
-        for (int n = 0; n < PROBES; n++) {
-            probes[n].light += probes[n].reach * panels[n].light;
-            probes[n].reach *= panels[n].fade;
+        for (int n = 0; n < SCOUTS; n++) {
+            scouts[n].light += scouts[n].reach * panels[n].light;
+            scouts[n].reach *= panels[n].fade;
         }
         start = stretch->end;
-        wedge->head = start <= lit_m ? wedge->stretch_count - 1 : wedge->head;
+        pencil->head = start <= lit_m ? pencil->stretch_count - 1 : pencil->head;
     }
     return true;
 }
@@ -298,18 +299,18 @@ SIMD_INLINE void fit(const PanelRule *rule, PanelSamples *samples, double tolera
 
 /* The light of the stretches before the head is spread evenly over it, since only its integral
  * counts. */
-SIMD_CLONES static void fit_stretches(Wedge *wedge, const Physical *physical, double tolerance)
+SIMD_CLONES static void fit_stretches(Pencil *pencil, const Physical *physical, double tolerance)
 {
     Rgb4 reach[NODES], depth_errors[NODES] = {0}, earlier[NODES] = {0}, earlier_tails[NODES] = {0};
     for (int n = 0; n < NODES; n++) {
         reach[n] = (Rgb4){1.0, 1.0, 1.0, 1.0};
     }
-    for (int s = 0; s < wedge->stretch_count; s++) {
-        Stretch *stretch = &wedge->stretches[s];
+    for (int s = 0; s < pencil->stretch_count; s++) {
+        Stretch *stretch = &pencil->stretches[s];
         ScatterPanel panels[NODES];
         PanelSamples samples[NODES];
-        sample(wedge, physical, stretch, 1, panels, samples);
-        const double carried = s < wedge->head;
+        sample(pencil, physical, stretch, 1, panels, samples);
+        const double carried = s < pencil->head;
         stretch->tail = stretch->depth_error = (Rgb4){0};
         for (int n = 0; n < NODES; n++) {
             for (int k = 0; k < PANEL_NODES; k++) {
@@ -323,14 +324,14 @@ SIMD_CLONES static void fit_stretches(Wedge *wedge, const Physical *physical, do
             earlier_tails[n] = carried * tail;
             reach[n] *= panels[n].fade;
         }
-        if (s >= wedge->head) {
+        if (s >= pencil->head) {
             fit(&physical->rule, samples, tolerance, stretch);
         }
     }
 }
 
-/* False if the rays have no wedge. */
-static bool bind(Wedge *wedge, const Physical *physical, const RaySegment *segments,
+/* False if the rays have no pencil. */
+static bool bind(Pencil *pencil, const Physical *physical, const RaySegment *segments,
                  const Visibility *visibility, int count, double tolerance)
 {
     const Media *media = physical->media;
@@ -338,19 +339,19 @@ static bool bind(Wedge *wedge, const Physical *physical, const RaySegment *segme
         media->layer_count == 0 || media->has_profiles) {
         return false;
     }
-    const RaySegment longest = enlist(wedge, media, segments, count);
-    if (wedge->count < FEWEST_RAYS || !is_smooth(wedge, physical, longest)) {
+    const RaySegment longest = enlist(pencil, media, segments, count);
+    if (pencil->count < FEWEST_RAYS || !is_smooth(pencil, physical, longest)) {
         return false;
     }
-    place_nodes(wedge, physical, &longest);
-    if (!lay_out(wedge, physical, common_light_m(wedge, segments, visibility), tolerance)) {
+    place_nodes(pencil, physical, &longest);
+    if (!lay_out(pencil, physical, common_light_m(pencil, segments, visibility), tolerance)) {
         return false;
     }
-    fit_stretches(wedge, physical, tolerance);
+    fit_stretches(pencil, physical, tolerance);
     return true;
 }
 
-SIMD_INLINE double place_in(Bounds bounds, double value)
+SIMD_INLINE double place_in(PencilBounds bounds, double value)
 {
     return ((value - bounds.low) - (bounds.high - value)) / max2(bounds.high - bounds.low, 1e-300);
 }
@@ -383,13 +384,13 @@ SIMD_INLINE double integrate(const Stretch *stretch, const double *basis, Visibi
 }
 
 /* Returns whether the result meets the tolerance. */
-SIMD_CLONES static bool read_ray(const Wedge *wedge, const Physical *physical,
+SIMD_CLONES static bool read_ray(const Pencil *pencil, const Physical *physical,
                                  const RaySegment *segment, Visibility visibility, double tolerance,
                                  Estimate *result)
 {
     double rows[ROWS], columns[COLUMNS], basis[NODES];
-    chebyshev_values(place_in(wedge->rise, segment->rise), ROWS, rows);
-    chebyshev_values(place_in(wedge->cosine, segment->sun_cosine), COLUMNS, columns);
+    chebyshev_values(place_in(pencil->rise, segment->rise), ROWS, rows);
+    chebyshev_values(place_in(pencil->cosine, segment->sun_cosine), COLUMNS, columns);
     for (int i = 0; i < ROWS; i++) {
         for (int j = 0; j < COLUMNS; j++) {
             basis[i * COLUMNS + j] = rows[i] * columns[j];
@@ -397,8 +398,8 @@ SIMD_CLONES static bool read_ray(const Wedge *wedge, const Physical *physical,
     }
     Rgb4 sum = {0}, error = {0};
     int cursor = 0;
-    for (const Stretch *stretch = wedge->stretches + wedge->head;
-         stretch < wedge->stretches + wedge->stretch_count && stretch->start < segment->length_m;
+    for (const Stretch *stretch = pencil->stretches + pencil->head;
+         stretch < pencil->stretches + pencil->stretch_count && stretch->start < segment->length_m;
          stretch++) {
         Rgb4 light;
         const double lit =
@@ -413,19 +414,19 @@ SIMD_CLONES static bool read_ray(const Wedge *wedge, const Physical *physical,
                               RGB_OF(tolerance * (sum + BLACK_SHARE * physical->irradiance)));
 }
 
-void wedge_scatter(const Physical *physical, const RaySegment *segments,
-                   const Visibility *visibility, int count, double tolerance, Estimate *results)
+void pencil_scatter(const Physical *physical, const RaySegment *segments,
+                    const Visibility *visibility, int count, double tolerance, Estimate *results)
 {
-    Wedge wedge;
-    if (!bind(&wedge, physical, segments, visibility, count, tolerance)) {
+    Pencil pencil;
+    if (!bind(&pencil, physical, segments, visibility, count, tolerance)) {
         single_scatter(physical, segments, visibility, count, tolerance, results);
         return;
     }
     bool is_served[BATCH] = {0};
-    for (int n = 0; n < wedge.count; n++) {
-        const int i = wedge.members[n];
+    for (int n = 0; n < pencil.count; n++) {
+        const int i = pencil.members[n];
         is_served[i] =
-            read_ray(&wedge, physical, &segments[i],
+            read_ray(&pencil, physical, &segments[i],
                      visibility ? visibility[i] : visibility_all_lit(), tolerance, &results[i]);
     }
     for (int first = 0, end; first < count; first = end + 1) {
