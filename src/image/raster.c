@@ -15,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 /* Gives linear light in the file's own primaries, which are left in `tags`. */
 static Image *decode_linear(Excerpt file, ColorTags *tags, Error *error)
 {
