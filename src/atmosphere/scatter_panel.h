@@ -12,8 +12,8 @@ typedef struct {
     const RaySegment *segment;
     const Visibility *visibility;   /* may be NULL */
     int cursor;                     /* see panel_moments.h */
-    double night_start, night_end;  /* see Breakpoints */
     bool passes_ground;             /* the air goes on under it, so that there is no kink */
+    double night_start, night_end;  /* see Breakpoints */
     Rgb4 sunlit[MAX_LAYERED_MEDIA]; /* scattering × phase × irradiance */
 } ScatterIntegrand;
 
