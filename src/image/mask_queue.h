@@ -35,7 +35,7 @@ void mask_queue_flush(MaskQueue *queue);
 static inline int mask_queue_add(MaskQueue *queue, const Mask *mask, MaskLine line)
 {
     if (queue->count == MASK_LINES ||
-        (queue->count > 0 && (queue->mask->clearance != mask->clearance))) {
+        (queue->count > 0 && queue->mask->clearance != mask->clearance)) {
         mask_queue_flush(queue);
     }
     queue->mask = mask;

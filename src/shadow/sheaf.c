@@ -49,7 +49,6 @@ typedef struct {
     double speeds[SHEAF_RAYS];
     double tap_share;
     double start, end, least_climb, most_climb;
-    bool has_sky;
     /* `veer` is the climb less `least_climb`, which keeps the digits of a distant row. */
     float starts[SHEAF_RAYS], ends[SHEAF_RAYS], climbs[SHEAF_RAYS], per_climbs[SHEAF_RAYS],
         veers[SHEAF_RAYS], dives[SHEAF_RAYS];
@@ -100,7 +99,7 @@ SIMD_INLINE void add_run(Sheaf *sheaf, double from, double to, bool is_lit)
     sheaf->run_end = to;
 }
 
-/* The least and the greatest dive of the rays that reach a stretch, and of their z − z0 in it. */
+/* The least and the greatest dive of the rays that reach a stretch. */
 typedef struct {
     float least, most;
 } SheafRange;
@@ -155,6 +154,7 @@ SIMD_INLINE double column_start(const Sheaf *sheaf, int index)
     return clamp(index - sheaf->columns.origin, sheaf->start, sheaf->end);
 }
 
+/* `rows` is a multiple of 4. */
 SIMD_INLINE void copy_depths(const Sheaf *restrict sheaf, SheafBlock *restrict block, int rows)
 {
     const SheafAxis *axis = &sheaf->rows;
@@ -165,11 +165,12 @@ SIMD_INLINE void copy_depths(const Sheaf *restrict sheaf, SheafBlock *restrict b
         const int top = block->tops[k];
         const float *texel = column + texel_on(axis, top) * axis->stride;
         if (top >= 0 && top + rows <= axis->size) {
-            for (int r = 0; r < rows; r += 4, texel += 4 * step) {
-                block->depths[r][k] = texel[0];
-                block->depths[r + 1][k] = texel[step];
-                block->depths[r + 2][k] = texel[2 * step];
-                block->depths[r + 3][k] = texel[3 * step];
+            for (int r = 0; r < rows; r += 4) {
+                const float *four = texel + r * step;
+                block->depths[r][k] = four[0];
+                block->depths[r + 1][k] = four[step];
+                block->depths[r + 2][k] = four[2 * step];
+                block->depths[r + 3][k] = four[3 * step];
             }
         } else {
             for (int r = 0; r < rows; r++) {
@@ -219,6 +220,7 @@ typedef struct {
     uint32_t crosses[SHEAF_RAYS]; /* the bits whose depth a ray crosses, or is too near to tell */
 } Slab;
 
+/* Tests each ray against a texel that passes for some and not for others. */
 SIMD_INLINE void test_texel(const Sheaf *restrict sheaf, Slab *restrict slab, int side,
                             uint32_t bit, float depth)
 {
@@ -271,10 +273,10 @@ SIMD_INLINE float bit_at(uint32_t word, int bit)
 SIMD_INLINE bool add_cells(Sheaf *restrict sheaf, Slab *restrict slab, int reach)
 {
     const float from = (float)slab->start, width = (float)(slab->end - slab->start);
-    const float mean = 1.0F / (sqrtf(from) + sqrtf((float)slab->end));
+    const uint32_t is_near = slab->start < NEAR_COLUMNS ? UINT32_MAX : 0;
+    const float mean = is_near ? 0.0F : 1.0F / (sqrtf(from) + sqrtf((float)slab->end));
     const float slope = -2.0F * mean * mean * mean;
     const SlabMeasure sky = {mean - 0.5F * width * slope, slope};
-    const uint32_t is_near = slab->start < NEAR_COLUMNS ? UINT32_MAX : 0;
     uint32_t any = 0;
     for (int i = 0, lanes = lane_count(sheaf); i < lanes; i++) {
         const float place = slab->row + sheaf->veers[i] * from;
