@@ -123,13 +123,15 @@ static inline int cascade_at(const CascadeWalk *walk, int ray, double t, double 
 static void walk_ray(CascadeWalk *walk, int ray, const Spans *spans)
 {
     segment_buffer_begin(walk->buffer);
-    for (double t = 0.0, stop; t < INFINITY; t = stop) {
+    for (double t = 0.0; t < INFINITY;) {
+        double stop;
         const int cascade = cascade_at(walk, ray, t, &stop);
         if (cascade < walk->cascades->count) {
             walk_stretch(walk, ray, cascade, &spans[cascade], t, stop);
         } else {
             segment_buffer_add_constant(walk->buffer, t, stop, 1.0);
         }
+        t = stop;
     }
     walk->results[ray] = segment_buffer_end(walk->buffer);
 }
@@ -238,11 +240,12 @@ static inline void skip_lit(const CascadeWalk *walk, int ray, const Spans *spans
                             bool is_sky, RayProgress *at)
 {
     const double from = at->t;
-    for (; at->t < length; at->t = min2(at->stop, length)) {
+    while (at->t < length) {
         at->cascade = cascade_at(walk, ray, at->t, &at->stop);
         if (at->cascade < walk->cascades->count && !spans_are_lit(&spans[at->cascade])) {
             break;
         }
+        at->t = min2(at->stop, length);
     }
     at->lit += from < at->t ? visibility_measure(from, at->t, is_sky) : 0.0;
 }
