@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Iterator
 
-from harness import REFCAST, Row, measure
+from harness import REFCAST, ROOT, Row, measure
 
 BASE = {"image": {"width": 320, "height": 180}, "sky": {"color": [0.2, 0.3, 0.5]},
         "camera": {"position": [0, 40, 90], "target": [0, 0, 0]},
@@ -40,6 +40,10 @@ def rows(folder: Path) -> Iterator[Row]:
     def render(**keys: object) -> list:
         return [REFCAST, "render", write("scene.json", {**BASE, **keys}), "-o", folder / "out.exr"]
 
+    def paths(count: int) -> list:
+        return [REFCAST, "render", ROOT / "tests/bench/path/window.json", "-o", folder / "out.exr", "--tier", "path",
+                "--set", "image.tolerance=1e-4", "--set", f"image.max_paths={count}"]
+
     def update(count: int) -> list:
         write("case.json", {"camera": BASE["camera"], "sky": BASE["sky"], "objects": boxes(9),
                             "image": {"width": 32, "height": 18}})
@@ -52,6 +56,7 @@ def rows(folder: Path) -> Iterator[Row]:
             ("objects, 10,000 to 100,000", [10_000, 100_000], lambda count: render(objects=boxes(count))),
             ("lamps, 100 to 1,000", [100, 1000], lambda count: render(objects=terrain(65), lights=lamps(count))),
             ("voxels, 0.9 to 9 million", [96, 207], lambda side: render(**cloud(side))),
+            ("paths, 128 to 1,280 a pixel", [128, 1280], paths),
             ("suite cases, 100 to 1,000", [100, 1000], update)]
     for name, sizes, command in jobs:
         usual, large = (measure(command(size)) for size in sizes)
