@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Iterator
 
+from bench_valley import slowest_viewpoint
 from harness import DATA, REFCAST, ROOT, Row, baseline_seconds, measure
 
 HAZE = {"model": "physical", "preset": "earth",
@@ -16,8 +17,9 @@ def rows(folder: Path) -> Iterator[Row]:
     if DATA:
         valley = [*render, DATA / "valley.json", "--set", f"atmosphere={json.dumps(HAZE)}"]
         yield Row("valley.json, Earth and height fog, first order, 1080p", measure(valley), *peer, 2)
+        yield Row("the same from the slowest of five other viewpoints", slowest_viewpoint(valley), *peer, 2)
         glossy = [*valley, "--set", "materials.forest.specular=0.5", "--set", "materials.forest.roughness=0.4"]
-        yield Row("the same with a glossy forest", measure(glossy), *peer)
+        yield Row("the first with a glossy forest", measure(glossy), *peer)
         yield Row("the same at 96 × 54", measure([*glossy, "--size", "96x54"]), *peer)
     sky = [*render, ROOT / "scenes" / "sky_noon.json"]
     spectral = ["--set", "atmosphere.spectral=true"]

@@ -1,15 +1,23 @@
 """The main job on real terrain under a real sky, beside the marching shader."""
 
 import json
-import statistics
-import subprocess
 from pathlib import Path
 from typing import Iterator
 
 import OpenImageIO as oiio
 
-from harness import BUILD, DATA, REFCAST, RUNS, Row, Timing, baseline_seconds, measure, measure_in_turn
+from harness import BUILD, DATA, REFCAST, Row, Timing, baseline_seconds, measure, measure_in_turn, measure_inside
 from workloads import save, save_image
+
+# Position and target: away from the sun, from far and high, low across it, straight down, and into it from a corner.
+VIEWPOINTS = [([6000, 1100, 4000], [5100, 1000, 3500]), ([0, 4000, -12000], [0, 0, 0]),
+              ([-3000, 900, 9000], [-2400, 880, 8200]), ([2000, 6000, 1000], [2500, 0, 1400]),
+              ([-12000, 950, -9000], [-11193, 1000, -8413])]
+
+
+def slowest_viewpoint(command: list[object]) -> Timing:
+    return max((measure([*command, "--set", f"camera.position={position}", "--set", f"camera.target={target}"])
+                for position, target in VIEWPOINTS), key=lambda timing: timing.seconds)
 
 
 def finer_heightmap(folder: Path, source: Path) -> Path:
@@ -21,11 +29,6 @@ def finer_heightmap(folder: Path, source: Path) -> Path:
     return folder / save_image(folder / "finer.exr", finer.get_pixels("float"), "float")
 
 
-def api_timing(*arguments: object) -> Timing:
-    command = [str(word) for word in (BUILD / "render_api", *arguments)]
-    return Timing(statistics.median(float(subprocess.check_output(command)) for _ in range(RUNS)))
-
-
 def rows(folder: Path) -> Iterator[Row]:
     march = baseline_seconds()
     tiny = save(folder, "tiny", {
@@ -34,16 +37,17 @@ def rows(folder: Path) -> Iterator[Row]:
     output = ["-o", folder / "out.exr"]
     yield Row("64 × 64, default settings, no sun", measure([REFCAST, "render", tiny, *output], runs=15),
               "march.c", march, 100)
-    yield Row("the same through the C API, in memory", api_timing(tiny), "march.c", march)
+    yield Row("the same through the C API, in memory", measure_inside([BUILD / "render_api", tiny]), "march.c", march)
     if not DATA:
         return
     valley = DATA / "valley.json"
     command = [REFCAST, "render", valley, *output]
     exact = measure(command, runs=7)
     yield Row("valley.json, 1080p, exact", exact, "march.c", march, 5)
-    yield Row("the same through the C API, in memory", api_timing(valley), "march.c", march)
+    yield Row("the same through the C API, in memory", measure_inside([BUILD / "render_api", valley]), "march.c", march)
+    yield Row("valley.json from the slowest of five other viewpoints", slowest_viewpoint(command), "march.c", march, 5)
     two, one = measure_in_turn([[*command, "--threads", threads] for threads in (2, 1)], runs=11)
-    yield Row("the same on two threads", two, "one thread", one.seconds, 1.85)
+    yield Row("valley.json on two threads", two, "one thread", one.seconds, 1.85)
     traced = [*command, "--set", "occlusion.method=traced"]
     coarse = measure(traced)
     yield Row("valley.json, 1080p, traced occlusion", coarse, "march.c", march, 2)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Iterator
 
 import workloads
-from harness import REFCAST, ROOT, Row, baseline_seconds, measure
+from harness import REFCAST, ROOT, RUNS, Row, baseline_seconds, measure
 
 SIZES = {"64 × 64": (64, 64), "1080p": (1920, 1080), "4K": (3840, 2160)}
 SCENES = {"dense foliage with shafts": workloads.foliage,
@@ -16,11 +16,11 @@ SCENES = {"dense foliage with shafts": workloads.foliage,
 
 
 def render_row(job: str, scene: Path, size: tuple[int, int], *options: str) -> Row:
-    """Large renders run once: they are long enough to be steady."""
+    """Renders above 1080p run once: they are long enough to be steady."""
     width, height = size
     command = [REFCAST, "render", scene, "-o", scene.with_suffix(".out.exr"), "--size", f"{width}x{height}", *options]
     share = 1 if width <= 64 else width * height / (1920 * 1080)
-    return Row(job, measure(command, runs=3 if width <= 64 else 1),
+    return Row(job, measure(command, runs=RUNS if width <= 1920 else 1),
                "march.c" + ("" if share == 1 else f" × {share:.2g}"), share * baseline_seconds())
 
 

@@ -1,5 +1,6 @@
 """Times whole processes side by side. Each bench_*.py yields Rows from `rows(folder)`."""
 
+import functools
 import os
 import statistics
 import subprocess
@@ -48,6 +49,11 @@ def measure(command: Sequence[object], statuses: Sequence[int] = (0,), runs: int
     return Timing(statistics.median(seconds), megabytes)
 
 
+def measure_inside(command: Sequence[object], runs: int = RUNS) -> Timing:
+    """The median of the seconds that a command prints."""
+    return Timing(statistics.median(float(subprocess.check_output([*map(str, command)])) for _ in range(runs)))
+
+
 def measure_in_turn(commands: Sequence[Sequence[object]], runs: int) -> list[Timing]:
     """Alternates the commands, so that a machine's drift favours none."""
     rounds = [[measure(command, runs=1) for command in commands] for _ in range(runs)]
@@ -55,12 +61,7 @@ def measure_in_turn(commands: Sequence[Sequence[object]], runs: int) -> list[Tim
             for timings in zip(*rounds)]
 
 
-_baseline: list[float] = []
-
-
+@functools.cache
 def baseline_seconds() -> float:
     """One 1080p occlusion pass of march.c at 1024 steps, as it reports it; measured once a run."""
-    if not _baseline:
-        _baseline.extend(float(subprocess.check_output([BUILD / "march", "1024"]))
-                         for _ in range(RUNS))
-    return statistics.median(_baseline)
+    return measure_inside([BUILD / "march", 1024]).seconds
