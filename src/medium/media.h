@@ -49,7 +49,7 @@ typedef struct {
     bool has_border; /* density falls to the border's values; otherwise it ends halfway there */
     bool is_nearest, repeats[3];
 
-    /* See volume_fade.c; zeros give no fade. Lengths are local, but for the height. */
+    /* See volume_fade.h; zeros give no fade. Lengths are local, but for the height. */
     double edge_fade, edge_distance;
     double ramps[6], ramp_power; /* from the faces −x, +x, −y, +y, −z and +z */
     double height_falloff_per_m;

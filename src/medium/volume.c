@@ -63,7 +63,12 @@ double volume_density(const Volume *volume, Vec3 point)
         return 0.0;
     }
     const double density = volume->def.shape == DENSITY_GRID ? grid_density(volume, place) : 1.0;
-    return volume->has_fades && density > 0.0 ? density * volume_fade(volume, point) : density;
+    if (!(volume->has_fades && density > 0.0)) {
+        return density;
+    }
+    FadeLine fade;
+    fade_line_make(&fade, volume, (Ray){.origin = point});
+    return density * fade_line_at(&fade, 0.0);
 }
 
 bool volume_clip(const Volume *volume, Ray ray, double *start, double *end)
@@ -116,19 +121,18 @@ SIMD_INLINE bool sink_is_full(const PieceSink *sink)
     return sink->column > sink->enough || sink->count > sink->room;
 }
 
-SIMD_INLINE void walk_grid(const Volume *volume, Ray ray, double start, double end, bool is_faded,
-                           PieceSink *sink)
+/* `fade` may be NULL. */
+SIMD_INLINE void walk_grid(const Volume *volume, Ray ray, double start, double end,
+                           const FadeLine *fade, PieceSink *sink)
 {
-    static const double NODES[4] = {PIECE_NODES};
     BrickWalk bricks = brick_walk_begin(volume, ray, start, end);
     while (!sink_is_full(sink) && brick_walk_next(&bricks)) {
         for (CellWalk cells = cell_walk_begin(&bricks); cell_walk_next(&cells);) {
             DensityPiece piece = {bricks.enter + cells.from,
                                   cells.to < cells.length ? bricks.enter + cells.to : bricks.leave,
                                   cell_walk_read(&cells)};
-            for (int k = 0; is_faded && k < 4; k++) {
-                piece.values[k] *=
-                    (float)volume_fade(volume, ray_at(ray, mix(piece.start, piece.end, NODES[k])));
+            if (fade) {
+                piece.values *= fade_line_read(fade, piece.start, piece.end);
             }
             sink_add(sink, piece);
         }
@@ -156,12 +160,22 @@ SIMD_CLONES static void walk(const Volume *volume, Ray ray, double start, double
 {
     DensityPiece fades[MAX_FADE_PIECES];
     fades[0] = (DensityPiece){start, end, {1.0F, 1.0F, 1.0F, 1.0F}};
-    const int count = volume->has_fades ? volume_fade_pieces(volume, ray, start, end, fades) : 1;
-    for (int k = 0; k < count; k++) {
-        if (volume->def.shape == DENSITY_GRID) {
-            walk_grid(volume, ray, fades[k].start, fades[k].end, volume->has_fades, sink);
+    FadeLine fade;
+    int count = 1;
+    if (volume->has_fades) {
+        fade_line_make(&fade, volume, ray);
+        count = fade_line_pieces(&fade, start, end, fades);
+    }
+    for (const DensityPiece *piece = fades; piece < fades + count; piece++) {
+        if (volume->def.shape != DENSITY_GRID) {
+            sink_add(sink, *piece);
+        } else if (volume->has_fades && float4_sum(1.0F - piece->values) > 0.0F) {
+            walk_grid(volume, ray, piece->start, piece->end, &fade, sink);
+        } else if (sink->pieces) {
+            walk_grid(volume, ray, piece->start, piece->end, NULL, sink);
         } else {
-            sink_add(sink, fades[k]);
+            sink->column +=
+                grid_column(volume, ray, piece->start, piece->end, sink->enough - sink->column);
         }
     }
 }
@@ -192,7 +206,7 @@ double volume_column(const Volume *volume, Ray ray, double start, double end, do
 
 /* Tentative collisions come at the rate of a majorant, which in a grid is each brick's largest
  * value. `*budget` is the column of that majorant that is left before the next one. */
-SIMD_INLINE double track(const Volume *volume, Ray ray, double t, double end,
+SIMD_INLINE double track(const Volume *volume, Ray ray, const FadeLine *fade, double t, double end,
                          const BrickWalk *bricks, double per_m, double *budget, Random *stream)
 {
     const double most = bricks ? bricks->brick->most : 1.0;
@@ -211,7 +225,7 @@ SIMD_INLINE double track(const Volume *volume, Ray ray, double t, double end,
         if (drawn < least) {
             return t;
         }
-        double density = volume->has_fades ? volume_fade(volume, ray_at(ray, t)) : 1.0;
+        double density = volume->has_fades ? fade_line_at(fade, t) : 1.0;
         if (bricks) {
             double at[3];
             for (int axis = 0; axis < 3; axis++) {
@@ -230,13 +244,17 @@ double volume_collide(const Volume *volume, Ray ray, double start, double end, d
                       double u, Random *stream)
 {
     double budget = -log(1.0 - u) / per_m;
+    FadeLine fade;
+    if (volume->has_fades) {
+        fade_line_make(&fade, volume, ray);
+    }
     if (volume->def.shape != DENSITY_GRID) {
-        return track(volume, ray, start, end, NULL, per_m, &budget, stream);
+        return track(volume, ray, &fade, start, end, NULL, per_m, &budget, stream);
     }
     double t = INFINITY;
     for (BrickWalk bricks = brick_walk_begin(volume, ray, start, end);
          isinf(t) && brick_walk_next(&bricks);) {
-        t = track(volume, ray, bricks.enter, bricks.leave, &bricks, per_m, &budget, stream);
+        t = track(volume, ray, &fade, bricks.enter, bricks.leave, &bricks, per_m, &budget, stream);
     }
     return t;
 }
