@@ -102,14 +102,13 @@ SIMD_INLINE double leg_by_quadrature(const Media *media, double falloff, double 
     return sum * half;
 }
 
-/* Of a layer that Chapman's series does not serve. */
+/* Of a layer that neither Chapman's series nor profile_planet_columns() serves. */
 SIMD_INLINE double leg_column(const Media *media, const LayeredMedium *layer, double least,
                               ClimbingLeg leg)
 {
     const Profile *profile = &layer->profile;
     if (layer->falloff_per_m == 0.0) {
-        return profile->count > 0 ? profile_planet_column(profile, &leg)
-                                  : leg.rises_m[1] - leg.rises_m[0];
+        return leg.rises_m[1] - leg.rises_m[0];
     }
     if (profile->count > 0 && !climbing_leg_clip(&leg, profile->altitudes_m[0],
                                                  profile->altitudes_m[profile->count - 1])) {
@@ -179,6 +178,8 @@ SIMD_CLONES static void legs(const Media *media, int count, const AltitudeSample
     ChapmanSeries to;
     expand(radius, count, low, least, &from);
     expand(radius, count, high, least, &to);
+    const ClimbingLegs all = {
+        count, radius, {low->altitude, high->altitude}, {low->rise, high->rise}};
     for (int m = 0; m < media->layer_count; m++) {
         const LayeredMedium *medium = &media->layers[m];
         double *column = columns->media[m];
@@ -188,12 +189,12 @@ SIMD_CLONES static void legs(const Media *media, int count, const AltitudeSample
             if (kind != LEGS_TO_TOP || medium->reaches_top) {
                 add_series(medium->falloff_per_m, -1.0, count, &to, high->density[m], column);
             }
-            continue;
-        }
-        for (int i = 0; i < count; i++) {
-            const ClimbingLeg leg = {
-                radius, {low->altitude[i], high->altitude[i]}, {low->rise[i], high->rise[i]}};
-            column[i] = leg_column(media, medium, least[i], leg);
+        } else if (medium->falloff_per_m == 0.0 && medium->profile.count > 0) {
+            profile_planet_columns(&medium->profile, &all, column);
+        } else {
+            for (int i = 0; i < count; i++) {
+                column[i] = leg_column(media, medium, least[i], climbing_leg_at(&all, i));
+            }
         }
     }
 }

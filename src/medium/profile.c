@@ -14,7 +14,7 @@ static int find_piece(const Profile *profile, double altitude_m)
     return altitude_m >= at[low] && altitude_m <= at[low + 1] ? low : -1;
 }
 
-static double factor_in(const Profile *profile, int piece, double altitude_m)
+SIMD_INLINE double factor_in(const Profile *profile, int piece, double altitude_m)
 {
     const double *at = profile->altitudes_m + piece, *factors = profile->factors + piece;
     return factors[0] + (factors[1] - factors[0]) * (altitude_m - at[0]) / (at[1] - at[0]);
@@ -57,41 +57,69 @@ double profile_flat_mean(const Profile *profile, double base_m, double falloff_p
     return sum / (high_m - low_m);
 }
 
-bool climbing_leg_clip(ClimbingLeg *leg, double low_m, double high_m)
+SIMD_INLINE bool overlaps(const ClimbingLeg *leg, double low_m, double high_m)
+{
+    return (leg->altitudes_m[1] >= low_m) & (leg->altitudes_m[0] < high_m);
+}
+
+SIMD_INLINE void narrow(ClimbingLeg *leg, double low_m, double high_m)
 {
     const double h = leg->altitudes_m[0], t = leg->rises_m[0];
-    if (leg->altitudes_m[1] < low_m || h >= high_m) {
-        return false;
-    }
+#pragma GCC unroll 2
     for (int end = 0; end < 2; end++) {
         const double level = clamp(leg->altitudes_m[end], low_m, high_m);
-        if (level != leg->altitudes_m[end]) {
-            leg->altitudes_m[end] = level;
-            leg->rises_m[end] = sqrt(t * t + (level - h) * (2.0 * leg->radius_m + level + h));
-        }
+        const double rise = sqrt(t * t + (level - h) * (2.0 * leg->radius_m + level + h));
+        leg->rises_m[end] = level != leg->altitudes_m[end] ? rise : leg->rises_m[end];
+        leg->altitudes_m[end] = level;
     }
+}
+
+bool climbing_leg_clip(ClimbingLeg *leg, double low_m, double high_m)
+{
+    if (!overlaps(leg, low_m, high_m)) {
+        return false;
+    }
+    narrow(leg, low_m, high_m);
     return leg->rises_m[1] > leg->rises_m[0];
 }
 
 /* A linear factor's mean is its value at the mean altitude. With r² = b² + t²,
  * 2∫ r dt = t·r + b²·ln(t + r), whose digits are kept by counting r from the leg's start. */
-double profile_planet_column(const Profile *profile, const ClimbingLeg *leg)
+SIMD_INLINE double piece_column(const Profile *profile, int piece, ClimbingLeg leg)
 {
-    double column = 0.0;
-    for (int piece = 0; piece < profile->count - 1; piece++) {
-        ClimbingLeg part = *leg;
-        if (!climbing_leg_clip(&part, profile->altitudes_m[piece],
-                               profile->altitudes_m[piece + 1])) {
-            continue;
+    narrow(&leg, profile->altitudes_m[piece], profile->altitudes_m[piece + 1]);
+    const double r = leg.radius_m + leg.altitudes_m[0], t = leg.rises_m[0];
+    const double length = max2(leg.rises_m[1] - t, 0.0);
+    const double climb = length * (2.0 * t + length) / (r + leg.radius_m + leg.altitudes_m[1]);
+    const double twice =
+        leg.rises_m[1] * climb - r * length + (r - t) * (r + t) * log1p((length + climb) / (t + r));
+    const double mean = leg.altitudes_m[0] + clamp(0.5 * twice / (length + 1e-100), 0.0, climb);
+    return length * factor_in(profile, piece, mean);
+}
+
+SIMD_CLONES static void add_piece(const Profile *profile, int piece, const ClimbingLegs *legs,
+                                  double *columns)
+{
+    int members[BATCH], count = 0;
+    for (int i = 0; i < legs->count; i++) {
+        const ClimbingLeg leg = climbing_leg_at(legs, i);
+        if (overlaps(&leg, profile->altitudes_m[piece], profile->altitudes_m[piece + 1])) {
+            members[count++] = i;
         }
-        const double r = leg->radius_m + part.altitudes_m[0], t = part.rises_m[0];
-        const double length = part.rises_m[1] - t;
-        const double climb =
-            length * (2.0 * t + length) / (r + leg->radius_m + part.altitudes_m[1]);
-        const double twice = part.rises_m[1] * climb - r * length +
-                             (r - t) * (r + t) * log1p((length + climb) / (t + r));
-        const double mean = part.altitudes_m[0] + clamp(0.5 * twice / length, 0.0, climb);
-        column += length * factor_in(profile, piece, mean);
     }
-    return column;
+    double parts[BATCH];
+    for (int n = 0; n < count; n++) {
+        parts[n] = piece_column(profile, piece, climbing_leg_at(legs, members[n]));
+    }
+    for (int n = 0; n < count; n++) {
+        columns[members[n]] += parts[n];
+    }
+}
+
+void profile_planet_columns(const Profile *profile, const ClimbingLegs *legs, double *columns)
+{
+    memset(columns, 0, (size_t)legs->count * sizeof *columns);
+    for (int piece = 0; piece < profile->count - 1; piece++) {
+        add_piece(profile, piece, legs, columns);
+    }
 }

@@ -33,7 +33,21 @@ typedef struct {
 /* Narrows a leg to two altitudes. False if nothing is left. */
 bool climbing_leg_clip(ClimbingLeg *leg, double low_m, double high_m);
 
-/* ∫ factor dt along a leg. */
-double profile_planet_column(const Profile *profile, const ClimbingLeg *leg);
+/* At most BATCH legs, as an array for each of those values. */
+typedef struct {
+    int count;
+    double radius_m;
+    const double *altitudes_m[2], *rises_m[2];
+} ClimbingLegs;
+
+static inline ClimbingLeg climbing_leg_at(const ClimbingLegs *legs, int i)
+{
+    return (ClimbingLeg){legs->radius_m,
+                         {legs->altitudes_m[0][i], legs->altitudes_m[1][i]},
+                         {legs->rises_m[0][i], legs->rises_m[1][i]}};
+}
+
+/* ∫ factor dt along each. */
+void profile_planet_columns(const Profile *profile, const ClimbingLegs *legs, double *columns);
 
 #endif
