@@ -14,42 +14,34 @@
 #include "probe/texel_mean.h"
 
 #include "base/memory.h"
-#include "image/envmap.h"
-#include "numeric/random.h"
 #include "numeric/simd.h"
 
 #include <stdlib.h>
 
-enum { TEXELS = TEXEL_TILE * TEXEL_TILE };
 /* Rays along a side of a jittered grid: at first, at most, and at most before quartering. */
 enum { FIRST_GRID = 4, LAST_GRID = 128, TARGET_GRID = 16 };
 /* The rays that a tile may spend on finer grids, apart from urgent ones. They suit a few
  * corners. A tile with more unsettled texels shows a texture finer than they are, which no budget
  * would settle, and whose noise a blurred reflection averages away. */
-enum { TILE_BUDGET = 48 * TEXELS, MOST_UNSETTLED = 24 };
+enum { TILE_BUDGET = 48 * TILE_TEXELS, MOST_UNSETTLED = 24 };
 /* A first grid puts this many rays on a target. Rays are precise to 1e-6 rad, or 2^−12 texel. */
 enum { TARGET_RAYS = 16, MAX_BISECTIONS = 12 };
+/* The part of its tile's light that makes a texel's noise urgent. */
+#define URGENT_SHARE 0.2
+/* A wide lobe over a tile's targets takes in about this many times the rest of its light. */
+#define REST_WEIGHT 2.0
 /* Samples beside one edge lie within this part of its contrast from one side's value. */
 #define SIDE_SPREAD 0.15
 /* The edge is sought this part of its chord's length to either side of the chord. */
 #define MOST_SAG 0.125
-
-typedef struct {
-    double x, y; /* in texels of the face */
-} FacePoint;
-
-typedef struct {
-    FacePoint at;
-    Estimate light;
-} Sample;
 
 typedef enum { RULE_SMOOTH, RULE_EDGE, RULE_GRIDS } Rule;
 
 typedef struct {
     Rule rule;
     bool has_target;
-    Sample corners[4], centre; /* the corners in order round it */
-    Rgb least, most;           /* of those five */
+    FaceSample corners[4], centre; /* the corners in order round it */
+    Rgb least, most;               /* of those five */
     Estimate mean;
     Rgb noise;
 } Texel;
@@ -69,32 +61,17 @@ typedef struct {
 typedef struct {
     const TexelTile *tile;
     Random random;
-    Rgb flux; /* the sum of the texels' means, once grids are sampled */
-    Texel texels[TEXELS];
+    Rgb flux;             /* the sum of the texels' means, once grids are sampled */
+    double urgent_share;  /* of that, the light whose tolerance one texel's noise may take */
+    TexelTarget *targets; /* the tile's, in any order */
+    Texel texels[TILE_TEXELS];
     Square *squares;
     size_t square_count, square_capacity;
 } Averager;
 
-static void look(Averager *averager, Sample *samples, int count)
+static void look(Averager *averager, FaceSample *samples, int count)
 {
-    const TexelTile *tile = averager->tile;
-    const double step = 2.0 / tile->side;
-    for (int first = 0; first < count; first += BATCH) {
-        const int run = int_min(count - first, BATCH);
-        Ray rays[BATCH];
-        Rgb radiance[BATCH], errors[BATCH];
-        for (int i = 0; i < run; i++) {
-            const FacePoint at = samples[first + i].at;
-            const Vec3 dir =
-                envmap_cube_direction(tile->face, at.x * step - 1.0, at.y * step - 1.0);
-            rays[i] = (Ray){tile->eye, vec3_normalize(mat4_direction(tile->world_from_cube, dir))};
-        }
-        tile->source.along(tile->source.context, rays, run, random_bits(&averager->random),
-                           radiance, errors);
-        for (int i = 0; i < run; i++) {
-            samples[first + i].light = (Estimate){radiance[i], errors[i]};
-        }
-    }
+    texel_tile_look(averager->tile, &averager->random, samples, count);
 }
 
 /* Noise under the rays' own error is not worth lowering. */
@@ -109,7 +86,7 @@ static Rgb allowed_noise(const Averager *averager, const Texel *texel)
  * Noise above this is lowered whatever that costs. */
 static Rgb urgent_noise(const Averager *averager, const Texel *texel)
 {
-    const Rgb scale = rgb_max(texel->mean.value, rgb_scale(averager->flux, 0.2));
+    const Rgb scale = rgb_max(texel->mean.value, rgb_scale(averager->flux, averager->urgent_share));
     return rgb_max(estimate_allowed(scale, averager->tile->tolerance, ESTIMATE_FLOOR),
                    texel->mean.error);
 }
@@ -138,12 +115,12 @@ static void apply_smooth_rule(Averager *averager)
     enum { ROW = TEXEL_TILE + 1 };
     static const int ROUND[4] = {0, 1, ROW + 1, ROW};
     const TexelTile *tile = averager->tile;
-    Sample corners[ROW * ROW], centres[TEXELS];
+    FaceSample corners[ROW * ROW], centres[TILE_TEXELS];
     for (int i = 0; i < ROW * ROW; i++) {
         corners[i].at = (FacePoint){tile->left + int_min(i % ROW, tile->width),
                                     tile->top + int_min(i / ROW, tile->height)};
     }
-    for (int i = 0; i < TEXELS; i++) {
+    for (int i = 0; i < TILE_TEXELS; i++) {
         const FacePoint corner = corners[i + i / TEXEL_TILE].at;
         centres[i].at = (FacePoint){corner.x + 0.5, corner.y + 0.5};
     }
@@ -167,7 +144,7 @@ static void apply_smooth_rule(Averager *averager)
 
 /* Two points with an edge between them: the first on side 0, the second on side 1. */
 typedef struct {
-    Sample ends[2];
+    FaceSample ends[2];
 } Bracket;
 
 typedef struct {
@@ -183,7 +160,7 @@ static double gap(Rgb a, Rgb b)
     return rgb_dot(rgb_abs(rgb_sub(a, b)), rgb_splat(1.0));
 }
 
-static int side_of(const Edge *edge, const Sample *sample)
+static int side_of(const Edge *edge, const FaceSample *sample)
 {
     return gap(sample->light.value, edge->sides[1]) < gap(sample->light.value, edge->sides[0]);
 }
@@ -209,8 +186,8 @@ static bool begin_edge(const Averager *averager, Texel *texel, Edge *edge)
     }
     int crossings = 0;
     for (int k = 0; k < 5; k++) {
-        const Sample *sample = k < 4 ? &texel->corners[k] : &texel->centre;
-        const Sample *next = &texel->corners[(k + 1) % 4];
+        const FaceSample *sample = k < 4 ? &texel->corners[k] : &texel->centre;
+        const FaceSample *next = &texel->corners[(k + 1) % 4];
         const int side = side_of(edge, sample);
         if (gap(sample->light.value, edge->sides[side]) >
             SIDE_SPREAD * gap(first, edge->sides[1])) {
@@ -233,7 +210,7 @@ static bool begin_edge(const Averager *averager, Texel *texel, Edge *edge)
 static void bisect(Averager *averager, Edge *edges, int count, int first, int last)
 {
     for (int step = first; step < MAX_BISECTIONS; step++) {
-        Sample middles[2 * TEXELS];
+        FaceSample middles[2 * TILE_TEXELS];
         int used = 0;
         for (const Edge *edge = edges; edge < edges + count; edge++) {
             for (int k = first; k <= last && step < edge->steps; k++) {
@@ -241,7 +218,7 @@ static void bisect(Averager *averager, Edge *edges, int count, int first, int la
             }
         }
         look(averager, middles, used);
-        const Sample *middle = middles;
+        const FaceSample *middle = middles;
         for (Edge *edge = edges; edge < edges + count; edge++) {
             for (int k = first; k <= last && step < edge->steps; k++, middle++) {
                 edge->brackets[k].ends[side_of(edge, middle)] = *middle;
@@ -267,9 +244,9 @@ static void bracket_normal(Edge *edge)
 
 /* One side of the chord, as a fan of triangles: returns its area, and sets its centroid with the
  * value that a linear L would have there. */
-static double measure_side(const Edge *edge, int side, Sample *centroid)
+static double measure_side(const Edge *edge, int side, FaceSample *centroid)
 {
-    Sample outline[5] = {edge->brackets[!side].ends[side]};
+    FaceSample outline[5] = {edge->brackets[!side].ends[side]};
     outline[0].at = crossing_of(&edge->brackets[!side]);
     int count = 1;
     for (int k = edge->crossed[!side]; k != edge->crossed[side];) {
@@ -279,14 +256,14 @@ static double measure_side(const Edge *edge, int side, Sample *centroid)
     outline[count] = edge->brackets[side].ends[side];
     outline[count].at = crossing_of(&edge->brackets[side]);
     double area = 0.0;
-    *centroid = (Sample){0};
+    *centroid = (FaceSample){0};
     for (int i = 1; i < count; i++) {
         area += 0.5 * turn(outline[0].at, outline[i].at, outline[i + 1].at);
     }
     for (int i = 1; i < count; i++) {
         const double weight = turn(outline[0].at, outline[i].at, outline[i + 1].at) / (6.0 * area);
         for (int k = 0; k < 3; k++) {
-            const Sample *corner = &outline[k == 0 ? 0 : i + k - 1];
+            const FaceSample *corner = &outline[k == 0 ? 0 : i + k - 1];
             centroid->at.x += weight * corner->at.x;
             centroid->at.y += weight * corner->at.y;
             centroid->light = estimate_add(centroid->light, corner->light, rgb_splat(weight));
@@ -297,7 +274,7 @@ static double measure_side(const Edge *edge, int side, Sample *centroid)
 
 /* The parabola holds 4/3 of the triangle between the chord and the third crossing. A corner would
  * hold from one to two such triangles. */
-static void finish_edge(Edge *edge, const Sample linear[2], const Sample seen[2],
+static void finish_edge(Edge *edge, const FaceSample linear[2], const FaceSample seen[2],
                         const double areas[2])
 {
     Texel *texel = edge->texel;
@@ -327,7 +304,7 @@ static void finish_edge(Edge *edge, const Sample linear[2], const Sample seen[2]
 static void apply_gauss_rule(Averager *averager, Texel *const *texels, int count)
 {
     const double offset = 0.5 / sqrt(3.0);
-    Sample samples[4 * TEXELS];
+    FaceSample samples[4 * TILE_TEXELS];
     for (int i = 0; i < 4 * count; i++) {
         const FacePoint centre = texels[i / 4]->centre.at;
         samples[i].at = (FacePoint){centre.x + (i & 1 ? offset : -offset),
@@ -337,7 +314,7 @@ static void apply_gauss_rule(Averager *averager, Texel *const *texels, int count
     for (int i = 0; i < count; i++) {
         Texel *texel = texels[i];
         Rgb change = rgb_scale(texel->mean.value, -1.0);
-        for (const Sample *sample = &samples[4 * i]; sample < &samples[4 * i + 4]; sample++) {
+        for (const FaceSample *sample = &samples[4 * i]; sample < &samples[4 * i + 4]; sample++) {
             change = rgb_add_scaled(change, sample->light.value, 0.25);
             texel->least = rgb_min(texel->least, sample->light.value);
             texel->most = rgb_max(texel->most, sample->light.value);
@@ -350,7 +327,7 @@ static void apply_gauss_rule(Averager *averager, Texel *const *texels, int count
 
 static void apply_finer_rules(Averager *averager, Edge *edges)
 {
-    Texel *curved[TEXELS];
+    Texel *curved[TILE_TEXELS];
     int count = 0, curved_count = 0;
     for (int i = 0; i < TEXEL_TILE * averager->tile->height; i++) {
         Texel *texel = &averager->texels[i];
@@ -366,8 +343,8 @@ static void apply_finer_rules(Averager *averager, Edge *edges)
     }
     apply_gauss_rule(averager, curved, curved_count);
     bisect(averager, edges, count, 0, 1);
-    Sample linear[TEXELS][2], seen[TEXELS][2];
-    double areas[TEXELS][2];
+    FaceSample linear[TILE_TEXELS][2], seen[TILE_TEXELS][2];
+    double areas[TILE_TEXELS][2];
     for (int i = 0; i < count; i++) {
         bracket_normal(&edges[i]);
         for (int side = 0; side < 2; side++) {
@@ -390,7 +367,7 @@ typedef struct {
     int first, count;
 } GridRun;
 
-static void place_run(Averager *averager, GridRun run, Sample *samples)
+static void place_run(Averager *averager, GridRun run, FaceSample *samples)
 {
     const Square *square = run.square;
     const int blocks = square->grid / 2;
@@ -404,7 +381,7 @@ static void place_run(Averager *averager, GridRun run, Sample *samples)
 }
 
 /* A sliver of two rays' area is easily missed, at any contrast seen so far. */
-static void add_run(GridRun run, const Sample *samples)
+static void add_run(GridRun run, const FaceSample *samples)
 {
     Square *square = run.square;
     const double share = 1.0 / (square->grid * square->grid);
@@ -435,7 +412,7 @@ static void sample_squares(Averager *averager, Square *squares, size_t count)
 {
     int done = 0; /* of the rays of squares[next] */
     for (size_t next = 0; next < count;) {
-        Sample samples[BATCH];
+        FaceSample samples[BATCH];
         GridRun runs[BATCH / (FIRST_GRID * FIRST_GRID)];
         int used = 0, run_count = 0;
         while (next < count && used < BATCH) {
@@ -458,12 +435,6 @@ static void sample_squares(Averager *averager, Square *squares, size_t count)
     }
 }
 
-static bool touches(const TexelTarget *target, FacePoint corner, double size)
-{
-    return fabs(target->x - corner.x - 0.5 * size) < 0.5 * size + target->radius &&
-           fabs(target->y - corner.y - 0.5 * size) < 0.5 * size + target->radius;
-}
-
 /* Covers a square with ones that are due. Targets that touch it are moved to the front of
  * `targets`. */
 static bool add_squares(Averager *averager, Square square, TexelTarget *targets, size_t count)
@@ -472,7 +443,7 @@ static bool add_squares(Averager *averager, Square square, TexelTarget *targets,
     double area = INFINITY;
     for (size_t i = 0; i < count; i++) {
         const TexelTarget target = targets[i];
-        if (touches(&target, square.corner, square.size)) {
+        if (texel_target_touches(&target, square.corner, square.size)) {
             targets[i] = targets[touching];
             targets[touching++] = target;
             area = min2(area, target.area);
@@ -506,8 +477,13 @@ static bool add_squares(Averager *averager, Square square, TexelTarget *targets,
 static Square whole_square(const Averager *averager, int index)
 {
     const Texel *texel = &averager->texels[index];
-    return (Square){index,      texel->corners[0].at,  1.0,
-                    FIRST_GRID, .least = texel->least, .most = texel->most};
+    const int column = index % TEXEL_TILE, row = index / TEXEL_TILE;
+    return (Square){index,
+                    {averager->tile->left + column, averager->tile->top + row},
+                    1.0,
+                    FIRST_GRID,
+                    .least = texel->least,
+                    .most = texel->most};
 }
 
 static bool shows_detail(const Averager *averager, const Square *check)
@@ -520,9 +496,9 @@ static bool shows_detail(const Averager *averager, const Square *check)
 
 /* The texels that need grids, in the order in which they were found. */
 typedef struct {
-    int texels[TEXELS], count;
-    int neighbours[TEXELS]; /* of each texel of the tile, how many have joined */
-    Square checks[TEXELS];
+    int texels[TILE_TEXELS], count;
+    int neighbours[TILE_TEXELS]; /* of each texel of the tile, how many have joined */
+    Square checks[TILE_TEXELS];
     int check_count;
 } GridQueue;
 
@@ -554,10 +530,10 @@ static void tell_neighbours(Averager *averager, GridQueue *queue, int index)
 /* A line thinner than a texel shows in some texels' first samples and not in others'. So each texel
  * beside one that needed grids is checked by a grid, and joins them if that finds anything new. One
  * that they surround joins too: its few samples only happened to agree. */
-static bool spread_grids(Averager *averager, TexelTarget *targets)
+static void spread_grids(Averager *averager)
 {
     GridQueue queue = {0};
-    for (int i = 0; i < TEXELS; i++) {
+    for (int i = 0; i < TILE_TEXELS; i++) {
         if (averager->texels[i].rule == RULE_GRIDS || averager->texels[i].has_target) {
             averager->texels[i].rule = RULE_GRIDS;
             queue.texels[queue.count++] = i;
@@ -577,10 +553,14 @@ static bool spread_grids(Averager *averager, TexelTarget *targets)
             }
         }
     }
-    for (int i = 0; i < TEXELS; i++) {
+}
+
+static bool sample_first_grids(Averager *averager)
+{
+    for (int i = 0; i < TILE_TEXELS; i++) {
         const Texel *texel = &averager->texels[i];
         if (texel->rule == RULE_GRIDS &&
-            !add_squares(averager, whole_square(averager, i), targets,
+            !add_squares(averager, whole_square(averager, i), averager->targets,
                          texel->has_target ? averager->tile->target_count : 0)) {
             return false;
         }
@@ -633,11 +613,17 @@ static long refine_grids(Averager *averager, Rgb (*limit)(const Averager *, cons
     return cost;
 }
 
+static void lower_urgent_noise(Averager *averager)
+{
+    while (refine_grids(averager, urgent_noise, false) > 0) {
+    }
+}
+
 static void converge_grids(Averager *averager)
 {
     long cost = refine_grids(averager, allowed_noise, true);
     int unsettled = 0;
-    for (int i = 0; i < TEXELS; i++) {
+    for (int i = 0; i < TILE_TEXELS; i++) {
         const Texel *texel = &averager->texels[i];
         averager->flux = rgb_add(averager->flux, texel->mean.value);
         unsettled += texel->rule == RULE_GRIDS && !is_settled(averager, texel);
@@ -649,40 +635,132 @@ static void converge_grids(Averager *averager)
         budget -= refine_grids(averager, allowed_noise, false);
         cost = refine_grids(averager, allowed_noise, true);
     }
-    while (refine_grids(averager, urgent_noise, false) > 0) {
+    lower_urgent_noise(averager);
+}
+
+static void averager_destroy(Averager *averager)
+{
+    if (averager) {
+        free(averager->squares);
+        free(averager->targets);
+    }
+    free(averager);
+}
+
+/* NULL for want of memory. */
+static Averager *averager_create(const TexelTile *tile)
+{
+    Averager *averager = memory_new(1, sizeof *averager, NULL);
+    TexelTarget *targets = averager ? memory_new(tile->target_count, sizeof *targets, NULL) : NULL;
+    if (!targets) {
+        free(averager);
+        return NULL;
+    }
+    averager->tile = tile;
+    averager->random.state = tile->seed;
+    averager->urgent_share = URGENT_SHARE;
+    averager->targets = targets;
+    for (size_t k = 0; k < tile->target_count; k++) {
+        targets[k] = tile->targets[k];
+    }
+    bool has_target[TILE_TEXELS];
+    texel_tile_find_targets(tile, has_target);
+    for (int i = 0; i < TILE_TEXELS; i++) {
+        averager->texels[i].has_target = has_target[i];
+    }
+    return averager;
+}
+
+/* Every texel, or only those with a target. */
+static void store_texels(const Averager *averager, bool is_whole, TexelMeans *result)
+{
+    for (int i = 0; i < TILE_TEXELS; i++) {
+        const Texel *texel = &averager->texels[i];
+        if (is_whole || texel->has_target) {
+            result->means[i] =
+                (Estimate){rgb_max(rgb_splat(0.0), texel->mean.value), texel->mean.error};
+            result->noise[i] = texel->noise;
+            result->is_by_edges[i] = !is_whole;
+        }
     }
 }
 
-bool texel_means(const TexelTile *tile, Estimate *means, Rgb *noise)
+bool texel_means(const TexelTile *tile, TexelMeans *result)
 {
-    Averager *averager = memory_new(1, sizeof *averager, NULL);
-    Edge *edges = malloc(TEXELS * sizeof *edges);
-    TexelTarget *targets = memory_new(tile->target_count, sizeof *targets, NULL);
-    bool ok = averager && edges && targets;
+    Averager *averager = averager_create(tile);
+    Edge *edges = malloc(TILE_TEXELS * sizeof *edges);
+    bool ok = averager && edges;
     if (ok) {
-        averager->tile = tile;
-        averager->random.state = tile->seed;
-        for (size_t k = 0; k < tile->target_count; k++) {
-            targets[k] = tile->targets[k];
-            for (int i = 0; i < TEXELS; i++) {
-                const int column = i % TEXEL_TILE, row = i / TEXEL_TILE;
-                averager->texels[i].has_target |=
-                    is_in_tile(tile, column, row) &&
-                    touches(&targets[k], (FacePoint){tile->left + column, tile->top + row}, 1.0);
-            }
-        }
         apply_smooth_rule(averager);
         apply_finer_rules(averager, edges);
-        ok = spread_grids(averager, targets);
+        spread_grids(averager);
+        ok = sample_first_grids(averager);
         converge_grids(averager);
-        for (int i = 0; i < TEXELS; i++) {
-            means[i] = averager->texels[i].mean;
-            noise[i] = averager->texels[i].noise;
-        }
-        free(averager->squares);
+        store_texels(averager, true, result);
     }
-    free(averager);
+    averager_destroy(averager);
     free(edges);
-    free(targets);
+    return ok;
+}
+
+/* Gives each texel with a target to the grids. Its corners show any edge that they may miss. */
+static void mark_targets(Averager *averager)
+{
+    FaceSample corners[4 * TILE_TEXELS];
+    int count = 0;
+    for (int i = 0; i < TILE_TEXELS; i++) {
+        const FacePoint first = whole_square(averager, i).corner;
+        for (int k = 0; averager->texels[i].has_target && k < 4; k++) {
+            corners[count++].at = (FacePoint){first.x + (k & 1), first.y + (k >> 1)};
+        }
+    }
+    look(averager, corners, count);
+    const FaceSample *corner = corners;
+    for (Texel *texel = averager->texels; texel < averager->texels + TILE_TEXELS; texel++) {
+        texel->rule = texel->has_target ? RULE_GRIDS : RULE_SMOOTH;
+        texel->least = rgb_splat(INFINITY);
+        texel->most = rgb_splat(-INFINITY);
+        for (int k = 0; texel->has_target && k < 4; k++, corner++) {
+            texel->least = rgb_min(texel->least, corner->light.value);
+            texel->most = rgb_max(texel->most, corner->light.value);
+        }
+    }
+}
+
+/* Sets the flux, as that of the squares and `rest`, and judges all their noise against it. */
+static bool are_targets_settled(Averager *averager, Rgb rest)
+{
+    Rgb variance = {0};
+    averager->flux = rest;
+    for (size_t first = 0; first < averager->square_count;) {
+        const Texel *texel = &averager->texels[averager->squares[first].texel];
+        first = sum_squares(averager, first);
+        averager->flux = rgb_add(averager->flux, texel->mean.value);
+        variance = rgb_add(variance, rgb_mul(texel->noise, texel->noise));
+    }
+    return estimate_is_within(
+        estimate_root(variance),
+        estimate_allowed(averager->flux, averager->tile->tolerance, ESTIMATE_FLOOR));
+}
+
+bool texel_means_of_targets(const TexelTile *tile, TexelMeans *result)
+{
+    Averager *averager = averager_create(tile);
+    if (!averager) {
+        return false;
+    }
+    mark_targets(averager);
+    const bool ok = sample_first_grids(averager);
+    Rgb rest = {0};
+    for (int i = 0; i < TILE_TEXELS; i++) {
+        rest = rgb_add_scaled(rest, result->means[i].value, REST_WEIGHT);
+    }
+    averager->urgent_share = 1.0;
+    while (!are_targets_settled(averager, rest) && averager->urgent_share > URGENT_SHARE) {
+        averager->urgent_share *= 0.7;
+        lower_urgent_noise(averager);
+    }
+    store_texels(averager, false, result);
+    averager_destroy(averager);
     return ok;
 }

@@ -162,6 +162,7 @@ RenderPlan resolve_plan(const Scene *scene, LayerSet layers)
         .probe_rules = &keys->reflections,
         .reflections = reflections,
         .inner_reflections = {.is_split = true, .reads_mips = reflections.reads_mips},
+        .drafts_captures = reflections.is_split && !reflections.reads_mips,
         .fog = fog,
         .atmosphere = keys->atmosphere,
         .shadows = {camera, resolve_shadows(keys, fog, VIEWER_CAPTURE, is_shown), reflection},
@@ -193,6 +194,7 @@ RenderPlan resolve_bake(const Scene *scene)
 {
     RenderPlan plan = resolve_plan(scene, LAYER_BIT(LAYER_RGB));
     plan.reflections = plan.inner_reflections;
+    plan.drafts_captures = false;
     plan.paths.is_whole = false;
     return plan;
 }

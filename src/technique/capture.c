@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "numeric/random.h"
 #include "numeric/tiles.h"
+#include "probe/retouch.h"
+#include "probe/texel_draft.h"
 #include "probe/texel_mean.h"
 #include "technique/sample_offset.h"
 #include "technique/shade.h"
@@ -18,6 +20,9 @@ enum { EXACT_SURVEY_SIDE = 16 };
 /* Filtering by rays for every ray of a later bounce would never end, so there an exact probe is
  * filtered from such a cube. Mirrors still cast their own rays. */
 enum { EXACT_INNER_SIDE = 256, EXACT_INNER_SAMPLES = 4 };
+
+/* A smaller cube has too few texels under a lobe for a draft to pay. */
+enum { LEAST_DRAFTED_SIDE = 64 };
 
 /* Of one tile's texels. */
 typedef struct {
@@ -42,6 +47,8 @@ struct Capture {
     Envmap noise; /* of each texel's mean; empty unless they are averaged */
     TexelTargets targets;
     Totals *totals;
+    bool is_drafted;
+    Retouch *retouch; /* of a draft, once it is taken */
 };
 
 static bool is_exact(const Capture *capture)
@@ -62,9 +69,56 @@ static void state_errors(const Capture *capture, EnvFilterOptions *options)
     const double texels = 6.0 * capture->side * capture->side;
     const Rgb size = estimate_allowed(sum.radiance, 1.0, ESTIMATE_FLOOR * texels);
     options->relative_error = estimate_excess(sum.error, size);
-    options->flux_noise = estimate_excess(estimate_root(sum.variance), size);
-    options->noise = capture->noise.rgb ? &capture->noise : NULL;
-    options->relative_noise = sqrt(sum.relative_variance / texels);
+    if (capture->noise.rgb && !capture->is_drafted) {
+        options->flux_noise = estimate_excess(estimate_root(sum.variance), size);
+        options->noise = &capture->noise;
+        options->relative_noise = sqrt(sum.relative_variance / texels);
+    }
+}
+
+/* A lobe over N more texels averages their noise down by √(1 + N). */
+static TexelTile tile_at(const Capture *capture, int index)
+{
+    const CapturePlan *plan = &capture->plan;
+    const int across = capture->tiles_a_side, side = capture->side;
+    const double lobe_texels = envfilter_lobe_texels(side, plan->least_roughness);
+    TexelTile tile = {
+        .source = shade_source(&capture->shading),
+        .eye = plan->probe->capture,
+        .world_from_cube = &plan->probe->world_from_cube,
+        .face = index / (across * across),
+        .side = side,
+        .left = index % across * TEXEL_TILE,
+        .top = index / across % across * TEXEL_TILE,
+        .tolerance = plan->texel_tolerance,
+        .averaging = min2(sqrt(1.0 + lobe_texels), 10.0),
+        .seed = (uint64_t)index,
+    };
+    tile.width = int_min(side - tile.left, TEXEL_TILE);
+    tile.height = int_min(side - tile.top, TEXEL_TILE);
+    tile.targets = texel_targets_of(&capture->targets, index, &tile.target_count);
+    return tile;
+}
+
+static bool redo_tile(const void *capture, int index, RetouchGrade grade, TexelMeans *result)
+{
+    const TexelTile tile = tile_at(capture, index);
+    return (grade == RETOUCH_FINE_DRAFT ? texel_draft_finely : texel_means)(&tile, result);
+}
+
+/* The view stays open, for the tiles that are retouched later. */
+static bool make_retouch(Capture *capture, Error *error)
+{
+    const RetouchPlan plan = {.draft = capture->chain.levels,
+                              .noise = &capture->noise,
+                              .world_from_cube = capture->plan.probe->world_from_cube,
+                              .intensity = capture->plan.probe->keys->intensity,
+                              .tolerance = capture->plan.texel_tolerance,
+                              .redo = redo_tile,
+                              .context = capture};
+    capture->retouch = retouch_create(&plan, error);
+    envmap_release(&capture->noise);
+    return capture->retouch != NULL;
 }
 
 static bool make_envfilter(Capture *capture, Error *error)
@@ -85,6 +139,10 @@ static bool make_envfilter(Capture *capture, Error *error)
         options.source = shade_source(&capture->shading);
         options.capture = plan->probe->capture;
         options.backdrop = plan->frame->sky;
+    } else if (capture->is_drafted) {
+        if (!make_retouch(capture, error)) {
+            return false;
+        }
     } else if (capture->is_open) {
         shading_close(&capture->shading);
         capture->is_open = false;
@@ -125,6 +183,7 @@ void capture_destroy(Capture *capture)
         return;
     }
     envfilter_destroy(capture->envfilter);
+    retouch_destroy(capture->retouch);
     if (capture->is_open) {
         shading_close(&capture->shading);
     }
@@ -168,6 +227,17 @@ static bool prepare_averaging(Capture *capture, Error *error)
     return ok;
 }
 
+/* A draft keeps its view open, so that must hold neither shadow maps nor the tables of paths. */
+static bool is_worth_drafting(const Capture *capture)
+{
+    if (!capture->plan.may_draft || capture->samples >= 0 || capture->side < LEAST_DRAFTED_SIDE ||
+        capture->shading.shadows.casts_maps || capture->shading.transport) {
+        return false;
+    }
+    const TexelTile tile = tile_at(capture, 0);
+    return texel_draft_pays(&tile);
+}
+
 static void open_view(Capture *capture)
 {
     const CapturePlan *plan = &capture->plan;
@@ -187,6 +257,7 @@ static void open_view(Capture *capture)
         capture->has_failed =
             !capture->totals || (capture->samples < 0 && !prepare_averaging(capture, error));
     }
+    capture->is_drafted = !capture->has_failed && is_worth_drafting(capture);
 }
 
 /* In squares of 4 × 4, which is how rays share a packet. */
@@ -208,36 +279,20 @@ static void store_texel(Envmap *cube, int face, int x, int y, Rgb value)
     rgb_to_floats(value, cube->rgb + 3 * (((size_t)face * cube->width + y) * cube->width + x));
 }
 
-/* A lobe over N more texels averages their noise down by √(1 + N). */
 static void average_tile(Capture *capture, int index)
 {
-    const CapturePlan *plan = &capture->plan;
-    const int across = capture->tiles_a_side, side = capture->side;
-    const double lobe_texels = envfilter_lobe_texels(side, plan->least_roughness);
-    TexelTile tile = {
-        .source = shade_source(&capture->shading),
-        .eye = plan->probe->capture,
-        .world_from_cube = &plan->probe->world_from_cube,
-        .face = index / (across * across),
-        .side = side,
-        .left = index % across * TEXEL_TILE,
-        .top = index / across % across * TEXEL_TILE,
-        .tolerance = plan->texel_tolerance,
-        .averaging = min2(sqrt(1.0 + lobe_texels), 10.0),
-        .seed = (uint64_t)index,
-    };
-    tile.width = int_min(side - tile.left, TEXEL_TILE);
-    tile.height = int_min(side - tile.top, TEXEL_TILE);
-    tile.targets = texel_targets_of(&capture->targets, index, &tile.target_count);
-    Estimate means[TEXEL_TILE * TEXEL_TILE];
-    Rgb noise[TEXEL_TILE * TEXEL_TILE];
-    if (!shortage_note(plan->frame->shortage, texel_means(&tile, means, noise))) {
+    const TexelTile tile = tile_at(capture, index);
+    TexelMeans result;
+    if (!shortage_note(capture->plan.frame->shortage,
+                       (capture->is_drafted ? texel_draft : texel_means)(&tile, &result))) {
         return;
     }
+    const Estimate *means = result.means;
+    const Rgb *noise = result.noise;
     Totals *totals = &capture->totals[index];
     for (int i = 0; i < tile.width * tile.height; i++) {
         const int x = i % tile.width, y = i / tile.width, at = y * TEXEL_TILE + x;
-        const Rgb value = rgb_max(rgb_splat(0.0), means[at].value);
+        const Rgb value = means[at].value;
         store_texel(capture->chain.levels, tile.face, tile.left + x, tile.top + y, value);
         store_texel(&capture->noise, tile.face, tile.left + x, tile.top + y, noise[at]);
         const double relative =
@@ -327,6 +382,18 @@ bool capture_take(Capture *capture, Step *step, Error *error)
         *error = capture->error;
     }
     return capture->envfilter != NULL;
+}
+
+bool capture_is_drafted(const Capture *capture)
+{
+    return capture->envfilter && capture->is_drafted;
+}
+
+bool capture_settle(Capture *capture, const EnvFilterQuery *queries, const Rgb *beside, int count,
+                    Estimate *filtered)
+{
+    envfilter_add_noise(capture->envfilter, queries, count, filtered);
+    return !capture->retouch || retouch_apply(capture->retouch, queries, beside, count, filtered);
 }
 
 const EnvFilter *capture_obtain(Capture *capture)

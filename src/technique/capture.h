@@ -18,6 +18,7 @@ typedef struct {
     double texel_tolerance;       /* of a texel's mean, where a mirror may show it */
     double least_roughness;       /* at which anything will read it */
     bool is_filtered_by_captures; /* it lights the rough surfaces of a later bounce */
+    bool may_draft;               /* every read of it goes through capture_settle() */
 } CapturePlan;
 
 /* Quick: no ray is cast yet. */
@@ -37,6 +38,14 @@ bool capture_take(Capture *capture, Step *step, Error *error);
 /* Takes it if that is still to do, together with any other threads that ask meanwhile. NULL for
  * want of memory. */
 const EnvFilter *capture_obtain(Capture *capture);
+
+/* False until it has been taken. */
+bool capture_is_drafted(const Capture *capture);
+
+/* Completes at most BATCH filtered reads of a capture that has been taken: adds its texels' noise
+ * to their errors, after retouch_apply() if it is a draft. False for want of memory. */
+bool capture_settle(Capture *capture, const EnvFilterQuery *queries, const Rgb *beside, int count,
+                    Estimate *filtered);
 
 /* How long it took to take; 0 if nothing was stored. */
 double capture_seconds(const Capture *capture);

@@ -268,6 +268,22 @@ __attribute__((noinline)) static void add_coats(const ShadingContext *shading, c
     }
 }
 
+static void find_environment(const ShadingContext *shading, const LitPoints *lit, bool has_layers,
+                             EnvironmentLight *lights, float *weights)
+{
+    if (lit->count > 0) {
+        environment_light(shading->environment, lit->points, lit->count, has_layers, lights,
+                          weights);
+    }
+    bool has_coat = false;
+    for (int k = 0; k < lit->count; k++) {
+        has_coat |= lights[k].coat > 0.0;
+    }
+    if (has_coat) {
+        add_coats(shading, lit, lights);
+    }
+}
+
 /* Weights come packed like the points. Working from the end, each moves to its ray's place. */
 static void unpack_weights(const ShadingContext *shading, const LitPoints *lit, Batch *batch)
 {
@@ -284,22 +300,38 @@ static void unpack_weights(const ShadingContext *shading, const LitPoints *lit, 
     }
 }
 
-static void add_environment(const ShadingContext *shading, const LitPoints *lit, Batch *batch)
+/* Direct light with an error of its own, as in a penumbra, leaves none of its tolerance over. */
+static void tell_other_light(LitPoints *lit, const Batch *batch)
+{
+    for (int k = 0; k < lit->count; k++) {
+        const int i = lit->rays[k];
+        lit->points[k].has_other_light = rgb_is_zero(batch->surface_error[i]);
+        lit->points[k].other_light = batch->surface_radiance[i];
+    }
+}
+
+/* The layer shows the reflection without the light that hides a draft's noise, so it is found
+ * again, to its own tolerance. The pixel is the same with the layer as without. */
+__attribute__((noinline)) static void redo_specular(const ShadingContext *shading, LitPoints *lit,
+                                                    Batch *batch)
+{
+    EnvironmentLight lights[BATCH];
+    for (int k = 0; k < lit->count; k++) {
+        lit->points[k].has_other_light = false;
+    }
+    find_environment(shading, lit, false, lights, NULL);
+    for (int k = 0; k < lit->count; k++) {
+        batch->lights[lit->rays[k]].specular = lights[k].specular;
+    }
+}
+
+static void add_environment(const ShadingContext *shading, LitPoints *lit, Batch *batch)
 {
     EnvironmentLight lights[BATCH];
     const bool has_layers = (batch->layers & LAYERS_OF_PROBES) != 0;
     float *weights = batch_wants(batch, LAYER_WEIGHTS) ? batch->weights : NULL;
-    if (lit->count > 0) {
-        environment_light(shading->environment, lit->points, lit->count, has_layers, lights,
-                          weights);
-    }
-    bool has_coat = false;
-    for (int k = 0; k < lit->count; k++) {
-        has_coat |= lights[k].coat > 0.0;
-    }
-    if (has_coat) {
-        add_coats(shading, lit, lights);
-    }
+    tell_other_light(lit, batch);
+    find_environment(shading, lit, has_layers, lights, weights);
     if (has_layers || batch_wants(batch, LAYER_SPECULAR)) {
         memset(batch->lights, 0, sizeof batch->lights);
         memset(batch->outside, 0, sizeof batch->outside);
@@ -319,6 +351,9 @@ static void add_environment(const ShadingContext *shading, const LitPoints *lit,
             transmission_add(shading, lit->rays + k, lights + k, lit->count - k, batch);
             break;
         }
+    }
+    if (batch_wants(batch, LAYER_SPECULAR) && environment_has_draft(shading->environment)) {
+        redo_specular(shading, lit, batch);
     }
     if (weights) {
         unpack_weights(shading, lit, batch);

@@ -33,6 +33,8 @@ void environment_point_make(EnvironmentPoint *restrict point, const ShadingKeys 
         .specular = surface->is_unlit ? 0.0 : surface->specular,
         .roughness = shading_roughness(keys, surface->roughness, surface->normal_change, true),
         .is_roughness_common = is_roughness_common(surface),
+        .has_other_light = false,
+        .other_light = {0.0, 0.0, 0.0},
         .seed = seed,
     };
     if (surface->is_extended) {
@@ -245,4 +247,13 @@ void environment_light(const Environment *environment, const EnvironmentPoint *p
     for (int i = 0; i < count; i++) {
         apply_material(&gathering, i, &lights[i]);
     }
+}
+
+bool environment_has_draft(const Environment *environment)
+{
+    bool has_draft = false;
+    for (int i = 0; environment->probes && i < environment->probes->count && !has_draft; i++) {
+        has_draft = capture_is_drafted(environment->captures[i]);
+    }
+    return has_draft;
 }

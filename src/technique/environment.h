@@ -44,6 +44,10 @@ typedef struct {
     const Surface *surface; /* whose material weighs what is gathered */
     bool needs_irradiance;
     bool is_roughness_common; /* it comes from no texture */
+    /* If it is known what else the pixel has, noise in the reflection is held to the tolerance of
+     * the sum. Otherwise it is held to its own. */
+    bool has_other_light;
+    Rgb other_light;
     /* Over the lobe, light is weighted by specular·(f0 + (1 − f0)·(1 − v·h)⁵). */
     Rgb f0;
     double specular, roughness;
@@ -76,6 +80,9 @@ typedef struct {
  * turn the weight of every probe and then the sky's. */
 void environment_light(const Environment *environment, const EnvironmentPoint *points, int count,
                        bool has_layers, EnvironmentLight *lights, float *weights);
+
+/* Whether some probe that has been read is a draft, so that `other_light` may count. */
+bool environment_has_draft(const Environment *environment);
 
 /* What one probe, or the sky, gives a point. */
 typedef struct {

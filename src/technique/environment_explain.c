@@ -14,18 +14,18 @@ static void explain_term(const Environment *environment, const Probe *probe,
     EnvFilterQuery along = reading_query(point, share->lookup);
     along.dir = mix->terms[index].is_turned ? mat4_direction(&mix->turn, along.dir) : along.dir;
     const EnvFilterQuery about = reading_irradiance_query(environment, probe, point);
-    Estimate filtered, mean;
-    Rgb mirror;
-    reading_filter(environment, envfilter, &along, 1, &filtered);
+    Estimate filtered, mean, mirror = {0};
+    reading_filter(environment, probe, envfilter, &along, NULL, 1, &filtered);
     if (share->probe < 0 && environment->skylight) {
         reading_skylight_irradiance(environment, &point->point, &about, 1, &mean);
     } else {
         reading_irradiance(environment, probe, envfilter, &about, 1, &mean);
     }
-    envfilter_read(envfilter, &along.dir, 1, &mirror);
+    envfilter_read(envfilter, &along.dir, 1, &mirror.value);
+    reading_settle(environment, probe, &(EnvFilterQuery){.dir = along.dir}, NULL, 1, &mirror);
     share->mip_level = reading_mip_level(environment, envfilter, along.roughness);
     share->has_texel = envfilter_locate(envfilter, along.dir, &share->texel);
-    share->mirror = rgb_add_scaled(share->mirror, mirror, part);
+    share->mirror = rgb_add_scaled(share->mirror, mirror.value, part);
     share->filtered = estimate_add(share->filtered, filtered, rgb_splat(part));
     share->mean = mean;
 }

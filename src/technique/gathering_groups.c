@@ -1,5 +1,10 @@
 #include "technique/gathering.h"
 
+#include "material/ggx.h"
+
+/* Rough facets reflect about this much, even where Schlick's term is 0. */
+#define LEAST_REFLECTANCE 0.01
+
 static void add_share(const Group *group, int member, Estimate term, Estimate *sums)
 {
     Estimate *sum = &sums[group->places[member]];
@@ -28,11 +33,28 @@ static void add_diffuse(Gathering *gathering, const Group *group)
     }
 }
 
+/* As retouch_apply() takes it. Schlick's term stands for the reflectance, which comes later. */
+static Rgb light_beside(const Gathering *gathering, int place)
+{
+    const EnvironmentPoint *point = &gathering->points[place];
+    const Surface *surface = point->surface;
+    if (!point->has_other_light || surface->is_extended) {
+        return rgb_splat(0.0);
+    }
+    const Rgb diffuse = rgb_mul(surface_albedo(surface), gathering->diffuse[place].value);
+    const Rgb other = rgb_add_scaled(point->other_light, diffuse, 1.0 - surface->occlusion);
+    const double grazing = schlick_weight(saturate(vec3_dot(point->normal, point->view)));
+    const Rgb reflectance = rgb_scale(rgb_mix(point->f0, rgb_splat(1.0), grazing), point->specular);
+    return rgb_scale(rgb_max(other, rgb_splat(0.0)),
+                     1.0 / max2(rgb_largest(reflectance), LEAST_REFLECTANCE));
+}
+
 static void add_specular(Gathering *gathering, const Group *group)
 {
     const Environment *environment = gathering->environment;
     const LobeLight light = {group->envfilter, group->probe, environment->rules};
     EnvFilterQuery queries[BATCH];
+    Rgb beside[BATCH];
     Estimate filtered[BATCH];
     int members[BATCH], count = 0;
     for (int i = 0; i < group->count; i++) {
@@ -53,9 +75,10 @@ static void add_specular(Gathering *gathering, const Group *group)
         }
         queries[count] =
             reading_query(point, reading_look_up(environment, group->probe, point, reflected));
+        beside[count] = group->probe ? light_beside(gathering, place) : rgb_splat(0.0);
         if (!environment->method.is_split && !environment_is_mirror(point)) {
             Estimate mean = gathering_integrate_lobe(gathering, &light, point);
-            envfilter_add_noise(group->envfilter, &queries[count], 1, &mean);
+            reading_settle(environment, group->probe, &queries[count], NULL, 1, &mean);
             add_share(group, i, mean, gathering->specular);
         } else {
             members[count++] = i;
@@ -64,13 +87,13 @@ static void add_specular(Gathering *gathering, const Group *group)
     if (count == 0) {
         return;
     }
-    reading_filter(environment, group->envfilter, queries, count, filtered);
-    envfilter_add_noise(group->envfilter, queries, count, filtered);
+    reading_filter(environment, group->probe, group->envfilter, queries, beside, count, filtered);
     for (int i = 0; i < count; i++) {
         add_share(group, members[i], filtered[i], gathering->specular);
     }
 }
 
+/* The diffuse light comes first, since light_beside() counts it. */
 void gathering_flush(Gathering *gathering)
 {
     for (int i = 0; i < gathering->group_count; i++) {
@@ -78,9 +101,9 @@ void gathering_flush(Gathering *gathering)
         if (group->probe || !gathering->environment->skylight) {
             add_diffuse(gathering, group);
         }
-        if (!gathering->environment->method.is_traced) {
-            add_specular(gathering, group);
-        }
+    }
+    for (int i = 0; !gathering->environment->method.is_traced && i < gathering->group_count; i++) {
+        add_specular(gathering, &gathering->groups[i]);
     }
     gathering->group_count = 0;
 }

@@ -92,6 +92,7 @@ typedef struct {
     const ReflectionsKeys *probe_rules;
     ReflectionPlan reflections;       /* on the surfaces that the camera sees */
     ReflectionPlan inner_reflections; /* on those in captures and reflections */
+    bool drafts_captures;             /* only filtered reads will see the last bounce's texels */
 
     const FogModel *fog;
     const AtmosphereKeys *atmosphere; /* that model's parameters; NULL in clear air */

@@ -222,6 +222,7 @@ static Capture *plan_capture(ProbePasses *passes, int bounce, int frame_number, 
         /* HDRP's rule reads a probe at no less than the roughness squared. */
         .least_roughness = pow(passes->least_roughness, rules->distance_roughness ? 2.0 : 1.0),
         .is_filtered_by_captures = bounce < rules->bounces && passes->is_rough,
+        .may_draft = passes->plan.drafts_captures && bounce == rules->bounces && passes->is_rough,
     };
 
     owner->taken[index] = capture_create(&plan, error);

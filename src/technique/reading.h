@@ -69,11 +69,26 @@ static inline void reading_skylight_means(const Environment *environment, const 
     }
 }
 
+/* Completes reads of a probe's filter with its capture_settle(). `probe` is NULL for the sky, here
+ * and below. */
+static inline void reading_settle(const Environment *environment, const Probe *probe,
+                                  const EnvFilterQuery *queries, const Rgb *beside, int count,
+                                  Estimate *filtered)
+{
+    if (probe) {
+        Capture *capture = environment->captures[probe - environment->probes->probes];
+        shortage_note(environment->shortage,
+                      capture_settle(capture, queries, beside, count, filtered));
+    }
+}
+
 /* F, or under `mips` their read of it. */
-static inline void reading_filter(const Environment *environment, const EnvFilter *envfilter,
-                                  const EnvFilterQuery *queries, int count, Estimate *filtered)
+static inline void reading_filter(const Environment *environment, const Probe *probe,
+                                  const EnvFilter *envfilter, const EnvFilterQuery *queries,
+                                  const Rgb *beside, int count, Estimate *filtered)
 {
     const ReflectionsKeys *rules = environment->rules;
+    EnvFilterQuery scaled[BATCH];
     bool ok;
     if (environment->method.reads_mips) {
         Vec3 dirs[BATCH];
@@ -84,19 +99,19 @@ static inline void reading_filter(const Environment *environment, const EnvFilte
         }
         ok = envfilter_read_mips(envfilter, dirs, levels, count, filtered);
     } else {
-        EnvFilterQuery scaled[BATCH];
         for (int i = 0; i < count; i++) {
             scaled[i] = queries[i];
             scaled[i].roughness = level_curve_scaled(rules, queries[i].roughness);
         }
         ok = envfilter_convolve(envfilter, rules->filter_weight, scaled, count, filtered);
+        queries = scaled;
     }
     if (!shortage_note(environment->shortage, ok)) {
         memset(filtered, 0, (size_t)count * sizeof *filtered);
     }
+    reading_settle(environment, probe, queries, beside, count, filtered);
 }
 
-/* `probe` is NULL for the sky, here and next. */
 static inline EnvFilterQuery reading_irradiance_query(const Environment *environment,
                                                       const Probe *probe,
                                                       const EnvironmentPoint *point)
@@ -119,13 +134,15 @@ static inline void reading_irradiance(const Environment *environment, const Prob
             means[i] = (Estimate){.value = probe->keys->ambient};
         }
     } else if (kind == IRRADIANCE_LAST_LEVEL) {
-        reading_filter(environment, envfilter, queries, count, means);
+        reading_filter(environment, probe, envfilter, queries, NULL, count, means);
     } else if (!shortage_note(
                    environment->shortage,
                    kind == IRRADIANCE_SH9
                        ? envfilter_sh9_means(envfilter, queries, count, means)
                        : envfilter_convolve(envfilter, FILTER_COSINE, queries, count, means))) {
         memset(means, 0, (size_t)count * sizeof *means);
+    } else {
+        reading_settle(environment, probe, queries, NULL, count, means);
     }
 }
 
