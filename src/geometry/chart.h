@@ -8,6 +8,8 @@ typedef struct {
     Uv uvs[MAX_UV_SETS];
     Vec3 along_u, along_v;
     UvFootprint footprints[MAX_UV_SETS];
+    unsigned located; /* a bit for each slot that is read at `point` */
+    TexturePoint point;
 } Chart;
 
 static inline Uv slot_uv(const Material *material, TextureSlot slot, const Chart *chart)
@@ -29,6 +31,9 @@ static inline Rgb slot_color(const Material *material, TextureSlot slot, const C
     if (!material->textures[slot].planes[0]) {
         return rgb_splat(1.0);
     }
+    if (chart->located >> slot & 1) {
+        return texture_color_at(&material->textures[slot], &chart->point);
+    }
     if (!material->has_minified) {
         return texture_color(&material->textures[slot], slot_uv(material, slot, chart));
     }
@@ -41,6 +46,10 @@ static inline double slot_value(const Material *material, TextureSlot slot, cons
 {
     if (!texture_has_value(&material->textures[slot])) {
         return 1.0;
+    }
+    if (chart->located >> slot & 1) {
+        const Texture *texture = &material->textures[slot];
+        return texture_blend(texture, texture->channel, &chart->point.cell, chart->point.place);
     }
     if (!material->has_minified) {
         return texture_value(&material->textures[slot], slot_uv(material, slot, chart));

@@ -5,14 +5,13 @@
 #include "geometry/shaft.h"
 
 #include "geometry/search.h"
-#include "numeric/simd.h"
 
 /* Beyond these, culling costs more than the tracing that it saves. */
 enum { PARTS_FOR_A_RAY = 4, MOST_TRIANGLES = 16, MOST_BLOCKERS = 12 };
 
 typedef struct {
-    int count;
-    double starts[3][BATCH], ends[3][BATCH];
+    const ShaftRays *rays;
+    int used; /* of the rays, those that are not left out */
     Box start_box, end_box;
 } Shaft;
 
@@ -53,6 +52,20 @@ static double least_height(const Box *box, Vec3 corner, Vec3 normal)
     return vec3_dot(normal, vec3_sub(lowest, corner));
 }
 
+SIMD_CLONES static bool all_start_above(const ShaftRays *rays, Vec3 corner, Vec3 normal)
+{
+    double below = 0.0;
+#pragma omp simd reduction(+ : below)
+    for (int i = 0; i < rays->count; i++) {
+        const double height = normal.x * (rays->starts[0][i] - corner.x) +
+                              normal.y * (rays->starts[1][i] - corner.y) +
+                              normal.z * (rays->starts[2][i] - corner.z);
+        const double length = rays->lengths[i];
+        below += height > 0.0 ? 0.0 : length;
+    }
+    return below == 0.0;
+}
+
 static bool is_beside_plane(const Shaft *shaft, const Part *part, size_t triangle)
 {
     Vec3 corners[3];
@@ -64,16 +77,8 @@ static bool is_beside_plane(const Shaft *shaft, const Part *part, size_t triangl
     if (!(least_height(&shaft->end_box, corner, normal) > 0.0)) {
         return false;
     }
-    if (least_height(&shaft->start_box, corner, normal) > 0.0) {
-        return true;
-    }
-    for (int i = 0; i < shaft->count; i++) {
-        const Vec3 start = {shaft->starts[0][i], shaft->starts[1][i], shaft->starts[2][i]};
-        if (!(vec3_dot(normal, vec3_sub(start, corner)) > 0.0)) {
-            return false;
-        }
-    }
-    return true;
+    return least_height(&shaft->start_box, corner, normal) > 0.0 ||
+           all_start_above(shaft->rays, corner, normal);
 }
 
 static bool is_beside_planes(const Shaft *shaft, const Part *part)
@@ -111,28 +116,27 @@ static int find_blockers(const Shaft *shaft, const World *world, unsigned roles,
     return count;
 }
 
-/* Sets each ray's longest stretch in any of the boxes, which is negative if it misses them all. */
-SIMD_CLONES static void measure_stretches(const Shaft *shaft, const Box *boxes, int count,
+/* Sets each ray's longest stretch in any of the boxes, which is 0 if it misses them all. */
+SIMD_CLONES static void measure_stretches(const ShaftRays *rays, const Box *boxes, int count,
                                           double *restrict stretches)
 {
     double rates[3][BATCH];
     for (int axis = 0; axis < 3; axis++) {
 #pragma omp simd
-        for (int i = 0; i < shaft->count; i++) {
-            rates[axis][i] =
-                clamp(1.0 / (shaft->ends[axis][i] - shaft->starts[axis][i]), -1e100, 1e100);
-            stretches[i] = -1.0;
+        for (int i = 0; i < rays->count; i++) {
+            rates[axis][i] = clamp(1.0 / rays->dirs[axis][i], -1e100, 1e100);
+            stretches[i] = 0.0;
         }
     }
     for (const Box *box = boxes; box < boxes + count; box++) {
         const double low[3] = {box->min.x, box->min.y, box->min.z};
         const double high[3] = {box->max.x, box->max.y, box->max.z};
 #pragma omp simd
-        for (int i = 0; i < shaft->count; i++) {
-            double first = 0.0, last = 1.0;
+        for (int i = 0; i < rays->count; i++) {
+            double first = 0.0, last = rays->lengths[i];
             for (int axis = 0; axis < 3; axis++) {
-                const double a = (low[axis] - shaft->starts[axis][i]) * rates[axis][i];
-                const double b = (high[axis] - shaft->starts[axis][i]) * rates[axis][i];
+                const double a = (low[axis] - rays->starts[axis][i]) * rates[axis][i];
+                const double b = (high[axis] - rays->starts[axis][i]) * rates[axis][i];
                 first = max2(first, min2(a, b));
                 last = min2(last, max2(a, b));
             }
@@ -141,60 +145,73 @@ SIMD_CLONES static void measure_stretches(const Shaft *shaft, const Box *boxes, 
     }
 }
 
-static void shaft_make(Shaft *shaft, const Ray *rays, const double *lengths, int count)
+SIMD_CLONES static Shaft shaft_of(const ShaftRays *rays)
 {
-    Box start_box = box_empty(), end_box = box_empty();
-    for (int i = 0; i < count; i++) {
-        const Vec3 start = rays[i].origin, end = ray_at(rays[i], lengths[i]);
-        start_box = box_grow(start_box, start);
-        end_box = box_grow(end_box, end);
-        for (int axis = 0; axis < 3; axis++) {
-            shaft->starts[axis][i] = vec3_at(start, axis);
-            shaft->ends[axis][i] = vec3_at(end, axis);
+    double bounds[4][3];
+    for (int axis = 0; axis < 3; axis++) {
+        double low = INFINITY, high = -INFINITY, end_low = INFINITY, end_high = -INFINITY;
+#pragma omp simd reduction(min : low, end_low) reduction(max : high, end_high)
+        for (int i = 0; i < rays->count; i++) {
+            const double start = rays->starts[axis][i], length = rays->lengths[i];
+            const double end = start + rays->dirs[axis][i] * length;
+            const double away = length > 0.0 ? 0.0 : INFINITY;
+            low = min2(low, start + away);
+            high = max2(high, start - away);
+            end_low = min2(end_low, end + away);
+            end_high = max2(end_high, end - away);
         }
+        bounds[0][axis] = low;
+        bounds[1][axis] = high;
+        bounds[2][axis] = end_low;
+        bounds[3][axis] = end_high;
     }
-    shaft->count = count;
-    shaft->start_box = start_box;
-    shaft->end_box = end_box;
+    int used = 0;
+    for (int i = 0; i < rays->count; i++) {
+        used += rays->lengths[i] > 0.0;
+    }
+    Vec3 corners[4];
+    for (int k = 0; k < 4; k++) {
+        corners[k] = (Vec3){bounds[k][0], bounds[k][1], bounds[k][2]};
+    }
+    return (Shaft){rays, used, {corners[0], corners[1]}, {corners[2], corners[3]}};
 }
 
-void shaft_occluded(const Tracer *tracer, unsigned roles, const Ray *rays, const double *lengths,
-                    int count, bool *is_occluded)
+void shaft_pack(const ShaftRays *rays, const double *marks, PackedRays *packed)
+{
+    int count = 0;
+    for (int i = 0; i < rays->count; i++) {
+        if (marks[i] > 0.0) {
+            packed->rays[count] =
+                (Ray){{rays->starts[0][i], rays->starts[1][i], rays->starts[2][i]},
+                      {rays->dirs[0][i], rays->dirs[1][i], rays->dirs[2][i]}};
+            packed->lengths[count] = rays->lengths[i];
+            packed->places[count++] = i;
+        }
+    }
+    packed->count = count;
+}
+
+void shaft_drop_occluded(const Tracer *tracer, unsigned roles, ShaftRays *rays)
 {
     const World *world = tracer_world(tracer);
-    Shaft shaft;
+    const Shaft shaft = shaft_of(rays);
     Box blockers[MOST_BLOCKERS];
-    int blocker_count = -1;
-    if (count > 0 && world->part_count <= (size_t)count * PARTS_FOR_A_RAY) {
-        shaft_make(&shaft, rays, lengths, count);
-        blocker_count = find_blockers(&shaft, world, roles, blockers);
-    }
-    if (blocker_count < 0) {
-        tracer_occluded(tracer, roles, rays, lengths, count, is_occluded);
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        is_occluded[i] = false;
-    }
+    const int blocker_count = shaft.used == 0 ? 0
+                              : world->part_count <= (size_t)shaft.used * PARTS_FOR_A_RAY
+                                  ? find_blockers(&shaft, world, roles, blockers)
+                                  : -1;
     if (blocker_count == 0) {
         return;
     }
-    double stretches[BATCH], doubtful_lengths[BATCH];
-    Ray doubtful[BATCH];
-    bool results[BATCH];
-    int places[BATCH], used = 0;
-    measure_stretches(&shaft, blockers, blocker_count, stretches);
-    for (int i = 0; i < count; i++) {
-        if (stretches[i] >= 0.0) {
-            doubtful[used] = rays[i];
-            doubtful_lengths[used] = lengths[i];
-            places[used++] = i;
-        }
+    double stretches[BATCH];
+    if (blocker_count > 0) {
+        measure_stretches(rays, blockers, blocker_count, stretches);
     }
-    if (used > 0) {
-        tracer_occluded(tracer, roles, doubtful, doubtful_lengths, used, results);
-    }
-    for (int k = 0; k < used; k++) {
-        is_occluded[places[k]] = results[k];
+    PackedRays doubtful;
+    bool is_occluded[BATCH];
+    shaft_pack(rays, blocker_count > 0 ? stretches : rays->lengths, &doubtful);
+    tracer_occluded(tracer, roles, doubtful.rays, doubtful.lengths, doubtful.count, is_occluded);
+    for (int k = 0; k < doubtful.count; k++) {
+        rays->lengths[doubtful.places[k]] = is_occluded[k] ? 0.0 : doubtful.lengths[k];
     }
 }

@@ -2,10 +2,26 @@
 #define GEOMETRY_SHAFT_H
 
 #include "geometry/tracer.h"
+#include "numeric/simd.h"
 
-/* The same as tracer_occluded(), for at most BATCH rays of finite lengths. It is quicker where they
- * start close together and end close together, as from one tile to one lamp. */
-void shaft_occluded(const Tracer *tracer, unsigned roles, const Ray *rays, const double *lengths,
-                    int count, bool *is_occluded);
+/* Rays of finite lengths, by axis. One of length 0 is left out. */
+typedef struct {
+    int count;
+    double starts[3][BATCH], dirs[3][BATCH], lengths[BATCH];
+} ShaftRays;
+
+/* Some of them, packed as the tracer takes them. */
+typedef struct {
+    int count, places[BATCH];
+    Ray rays[BATCH];
+    double lengths[BATCH];
+} PackedRays;
+
+/* Takes those whose mark is above 0. */
+void shaft_pack(const ShaftRays *rays, const double *marks, PackedRays *packed);
+
+/* Sets the length to 0 of each ray that tracer_occluded() would find blocked. It is quicker where
+ * they start close together and end close together, as from one tile to one lamp. */
+void shaft_drop_occluded(const Tracer *tracer, unsigned roles, ShaftRays *rays);
 
 #endif

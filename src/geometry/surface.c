@@ -257,6 +257,7 @@ static void shape(Ray ray, const RaySpread *spread, const Hit *hit, Surface *sur
         *chart = (Chart){0};
     } else {
         memset(chart->uvs, 0, sizeof chart->uvs);
+        chart->located = 0;
     }
     unpainted->front = hit->part->piece->mesh ? place_on_triangle(ray, hit, surface, chart)
                                               : place_on_sphere(ray, hit, surface, chart);
@@ -288,13 +289,45 @@ void surface_over(Ray ray, const RaySpread *spread, const Hit *hit, Surface *sur
     paint(ray, hit, &unpainted, surface);
 }
 
-static void prefetch_texels(const Material *material, const Chart *chart)
+/* The core slots of a material that are read at one place, as those of a set of maps are. */
+typedef struct {
+    const Material *material;
+    unsigned slots; /* a bit for each */
+} SlotSet;
+
+static bool is_read_alike(const Material *material, int a, int b)
 {
-    static const TextureSlot USUAL[] = {SLOT_BASE_COLOR, SLOT_ROUGHNESS, SLOT_NORMAL};
-    for (size_t i = 0; material->is_textured && i < sizeof USUAL / sizeof *USUAL; i++) {
-        if (material->textures[USUAL[i]].planes[0]) {
-            texture_prefetch(&material->textures[USUAL[i]], slot_uv(material, USUAL[i], chart));
+    const UvMap *first = &material->maps[a], *second = &material->maps[b];
+    bool is_alike = first->set == second->set &&
+                    texture_shares_points(&material->textures[a], &material->textures[b]);
+    for (int i = 0; i < 6; i++) {
+        is_alike &= first->m[i / 3][i % 3] == second->m[i / 3][i % 3];
+    }
+    return is_alike;
+}
+
+static SlotSet slot_set_of(const Material *material)
+{
+    SlotSet set = {material, 0};
+    for (int slot = 0; material->is_textured && !material->has_minified && slot <= SLOT_OCCLUSION;
+         slot++) {
+        const Texture *texture = &material->textures[slot];
+        if (texture->planes[0] && !texture->is_premultiplied &&
+            (!set.slots || is_read_alike(material, __builtin_ctz(set.slots), slot))) {
+            set.slots |= 1U << slot;
         }
+    }
+    return set;
+}
+
+static void locate_texels(const SlotSet *set, Chart *chart)
+{
+    const Texture *textures = set->material->textures;
+    const int first = __builtin_ctz(set->slots);
+    texture_locate(&textures[first], slot_uv(set->material, first, chart), &chart->point);
+    chart->located = set->slots;
+    for (unsigned left = set->slots; left; left &= left - 1) {
+        texture_prefetch(&textures[__builtin_ctz(left)], &chart->point);
     }
 }
 
@@ -302,6 +335,7 @@ void surfaces_at(const Ray *rays, const Hit *hits, const int *chosen, int count,
 {
     enum { LEAD = 8 };
     Unpainted waiting[LEAD];
+    SlotSet set = {0};
     for (int k = 0; k < count + LEAD; k++) {
         Unpainted *unpainted = &waiting[k % LEAD];
         if (k >= LEAD) {
@@ -311,7 +345,11 @@ void surfaces_at(const Ray *rays, const Hit *hits, const int *chosen, int count,
         if (k < count) {
             const int i = chosen[k];
             shape(rays[i], NULL, &hits[i], &surfaces[i], unpainted);
-            prefetch_texels(hits[i].part->material, &unpainted->chart);
+            set =
+                hits[i].part->material == set.material ? set : slot_set_of(hits[i].part->material);
+            if (set.slots) {
+                locate_texels(&set, &unpainted->chart);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 #include "image/texture.h"
 
+#include "numeric/simd.h"
+
 /* Texel coordinates stay within this, where a double still holds their fraction. */
 #define FARTHEST_TEXEL 1e12
 
@@ -184,15 +186,26 @@ double texture_value_over(const Texture *texture, Uv uv, const UvFootprint *foot
     return reading.sums[texture->channel];
 }
 
+SIMD_INLINE TexturePoint point_at(const Texture *texture, Uv uv)
+{
+    const Uv place = texture_place(texture, uv);
+    return (TexturePoint){cell_at(texture, place), place};
+}
+
+SIMD_INLINE Rgb color_at(const Texture *texture, const TexturePoint *point)
+{
+    return (Rgb){texture_blend(texture, 0, &point->cell, point->place),
+                 texture_blend(texture, 1, &point->cell, point->place),
+                 texture_blend(texture, 2, &point->cell, point->place)};
+}
+
 Rgb texture_color(const Texture *texture, Uv uv)
 {
     if (!texture->planes[0] || texture->is_premultiplied) {
         return texture_color_over(texture, uv, &(UvFootprint){0});
     }
-    const Uv place = texture_place(texture, uv);
-    const TextureCell cell = cell_at(texture, place);
-    return (Rgb){texture_blend(texture, 0, &cell, place), texture_blend(texture, 1, &cell, place),
-                 texture_blend(texture, 2, &cell, place)};
+    const TexturePoint point = point_at(texture, uv);
+    return color_at(texture, &point);
 }
 
 double texture_value(const Texture *texture, Uv uv)
@@ -200,20 +213,24 @@ double texture_value(const Texture *texture, Uv uv)
     if (!texture_has_value(texture)) {
         return 1.0;
     }
-    const Uv place = texture_place(texture, uv);
-    const TextureCell cell = cell_at(texture, place);
-    return texture_blend(texture, texture->channel, &cell, place);
+    const TexturePoint point = point_at(texture, uv);
+    return texture_blend(texture, texture->channel, &point.cell, point.place);
 }
 
-void texture_prefetch(const Texture *texture, Uv uv)
+bool texture_shares_points(const Texture *a, const Texture *b)
 {
-    const TextureCell cell = cell_at(texture, texture_place(texture, uv));
-    for (int c = 0; c < 4 && texture->planes[c]; c += 1 + texture->gaps[c]) {
-        const char *plane = texture->planes[c];
-        const size_t size = texture->tables[c] ? 1U + texture->gaps[c] : sizeof(float);
-        __builtin_prefetch(plane + size * cell.at[0]);
-        __builtin_prefetch(plane + size * cell.at[3]);
-    }
+    return a->width == b->width && a->height == b->height && a->wrap_u == b->wrap_u &&
+           a->wrap_v == b->wrap_v && a->filter == b->filter;
+}
+
+void texture_locate(const Texture *texture, Uv uv, TexturePoint *point)
+{
+    *point = point_at(texture, uv);
+}
+
+Rgb texture_color_at(const Texture *texture, const TexturePoint *point)
+{
+    return color_at(texture, point);
 }
 
 double texture_least_value(const Texture *texture)

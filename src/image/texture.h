@@ -66,9 +66,6 @@ typedef struct {
 Rgb texture_color_over(const Texture *texture, Uv uv, const UvFootprint *footprint);
 double texture_value_over(const Texture *texture, Uv uv, const UvFootprint *footprint);
 
-/* Starts to bring the texels of a point sample into the processor's cache. */
-void texture_prefetch(const Texture *texture, Uv uv);
-
 /* The least that texture_value() can give. It reads every texel of a plane of floats. */
 double texture_least_value(const Texture *texture);
 
@@ -109,6 +106,31 @@ static inline double texture_blend(const Texture *texture, int channel, const Te
                mix(texture_texel(texture, channel, cell->at[2]),
                    texture_texel(texture, channel, cell->at[3]), across),
                place.v - cell->top);
+}
+
+/* Where a point sample lies. Finding that costs as much as reading it, so textures of one size and
+ * sampler may share it. */
+typedef struct {
+    TextureCell cell;
+    Uv place;
+} TexturePoint;
+
+bool texture_shares_points(const Texture *a, const Texture *b);
+void texture_locate(const Texture *texture, Uv uv, TexturePoint *point);
+
+/* As texture_color(), of a texture that has planes and is not premultiplied. */
+Rgb texture_color_at(const Texture *texture, const TexturePoint *point);
+
+/* Starts to bring the point's texels into the processor's cache. */
+__attribute__((always_inline)) static inline void texture_prefetch(const Texture *texture,
+                                                                   const TexturePoint *point)
+{
+    for (int c = 0; c < 4 && texture->planes[c]; c += 1 + texture->gaps[c]) {
+        const char *plane = texture->planes[c];
+        const size_t size = texture->tables[c] ? 1U + texture->gaps[c] : sizeof(float);
+        __builtin_prefetch(plane + size * point->cell.at[0]);
+        __builtin_prefetch(plane + size * point->cell.at[3]);
+    }
 }
 
 #endif

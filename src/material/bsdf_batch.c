@@ -1,39 +1,66 @@
 #include "material/bsdf_batch.h"
 
-static bool is_plain(const Bsdf *bsdf)
+/* Whether the keys leave the core material with nothing but its two lobes. */
+static bool are_keys_plain(const ShadingKeys *keys)
 {
-    const ShadingKeys *keys = bsdf->shading.keys;
-    return !bsdf->folds && !bsdf->has_glass && !bsdf->is_shaped && !keys->diffuse &&
-           keys->direct.coupling != COUPLING_FRESNEL && !bsdf->base.model &&
-           bsdf->base.alpha_x == bsdf->base.alpha_y && bsdf->weights[BSDF_LOBE_SHEEN] == 0.0 &&
-           bsdf->weights[BSDF_LOBE_COAT] == 0.0;
+    return !keys->diffuse && !keys->specular && keys->direct.coupling != COUPLING_FRESNEL;
 }
 
-void bsdf_batch_make(BsdfBatch *batch, const Bsdf *bsdfs, int count)
+static bool is_plain(const Bsdf *bsdf)
 {
-    batch->bsdfs = bsdfs;
-    batch->count = count;
-    batch->other_count = 0;
-    for (int i = 0; i < count; i++) {
-        const Bsdf *bsdf = &bsdfs[i];
-        const Facets *base = &bsdf->base;
-        if (!is_plain(bsdf)) {
-            batch->others[batch->other_count++] = i;
-        }
-        const bool is_wide = bsdf->weights[BSDF_LOBE_WIDE] > 0.0;
-        const bool is_glossy = bsdf->weights[BSDF_LOBE_SPECULAR] > 0.0 && !base->is_mirror;
-        const Vec3 view = facets_to_world(base, base->v);
-        for (int c = 0; c < 3; c++) {
-            batch->normals[c][i] = vec3_at(base->normal, c);
-            batch->views[c][i] = vec3_at(view, c);
-            batch->wide[c][i] = is_wide ? rgb_at(bsdf->wide, c) * (1.0 / PI) : 0.0;
-            batch->f0[c][i] = is_glossy ? rgb_at(bsdf->shares.specular.f0, c) : 0.0;
-            batch->f90[c][i] = is_glossy ? rgb_at(bsdf->shares.specular.f90, c) : 0.0;
-        }
-        batch->a2[i] = is_glossy ? base->alpha_x * base->alpha_x : 1.0;
-        batch->n_dot_v[i] = base->v.z;
-        batch->root_v[i] = base->root_v;
+    return are_keys_plain(bsdf->shading.keys) && !bsdf->folds && !bsdf->has_glass &&
+           !bsdf->is_shaped && bsdf->base.alpha_x == bsdf->base.alpha_y &&
+           bsdf->weights[BSDF_LOBE_SHEEN] == 0.0 && bsdf->weights[BSDF_LOBE_COAT] == 0.0;
+}
+
+void bsdf_batch_begin(BsdfBatch *batch, Shading shading)
+{
+    batch->shading = shading;
+    batch->count = batch->other_count = 0;
+}
+
+SIMD_INLINE void add_plain(BsdfBatch *batch, const Facets *base, Vec3 view, Rgb wide,
+                           Fresnel fresnel)
+{
+    const int i = batch->count++;
+    for (int c = 0; c < 3; c++) {
+        batch->normals[c][i] = vec3_at(base->normal, c);
+        batch->views[c][i] = vec3_at(view, c);
+        batch->wide[c][i] = rgb_at(wide, c) * (1.0 / PI);
+        batch->f0[c][i] = base->is_mirror ? 0.0 : rgb_at(fresnel.f0, c);
+        batch->f90[c][i] = base->is_mirror ? 0.0 : rgb_at(fresnel.f90, c);
     }
+    batch->a2[i] = base->is_mirror ? 1.0 : base->alpha_x * base->alpha_x;
+    batch->n_dot_v[i] = base->v.z;
+    batch->root_v[i] = base->root_v;
+}
+
+static void add_any(BsdfBatch *batch, const Surface *surface, Vec3 view)
+{
+    Bsdf *bsdf = &batch->others[batch->other_count];
+    bsdf_make(bsdf, batch->shading, surface, view, BSDF_DIFFUSE | BSDF_SPECULAR);
+    if (!is_plain(bsdf)) {
+        batch->places[batch->other_count++] = batch->count;
+    }
+    add_plain(batch, &bsdf->base, view, bsdf->weights[BSDF_LOBE_WIDE] > 0.0 ? bsdf->wide : (Rgb){0},
+              bsdf->weights[BSDF_LOBE_SPECULAR] > 0.0 ? bsdf->shares.specular : (Fresnel){0});
+}
+
+/* Most surfaces are plain on the face of it, and then most of a Bsdf, which serves for sampling, is
+ * not worth making. */
+void bsdf_batch_add(BsdfBatch *batch, const Surface *surface, Vec3 view)
+{
+    const ShadingKeys *keys = batch->shading.keys;
+    if (surface->is_unlit || !shares_are_plain(surface, keys->direct) || !are_keys_plain(keys) ||
+        keys->fold_at_face) {
+        add_any(batch, surface, view);
+        return;
+    }
+    Facets base;
+    facets_make(&base, 0, surface->normal, view,
+                shading_roughness(keys, surface->roughness, surface->normal_change, false),
+                (Vec3){0});
+    add_plain(batch, &base, view, surface_albedo(surface), shares_plain_specular(surface));
 }
 
 SIMD_CLONES static void evaluate_plain(const BsdfBatch *restrict batch,
@@ -72,10 +99,10 @@ void bsdf_batch_evaluate(const BsdfBatch *batch, const BsdfLights *lights, doubl
         evaluate_plain(batch, lights, values);
     }
     for (int k = 0; k < batch->other_count; k++) {
-        const int i = batch->others[k];
+        const int i = batch->places[k];
         const Vec3 dir = {lights->dirs[0][i], lights->dirs[1][i], lights->dirs[2][i]};
-        const Rgb value =
-            lights->factors[i] != 0.0 ? bsdf_evaluate(&batch->bsdfs[i], dir, NULL) : rgb_splat(0.0);
+        const Rgb value = lights->factors[i] != 0.0 ? bsdf_evaluate(&batch->others[k], dir, NULL)
+                                                    : rgb_splat(0.0);
         for (int c = 0; c < 3; c++) {
             values[c][i] = rgb_at(value, c) * lights->factors[i];
         }

@@ -36,25 +36,35 @@ static inline bool shares_need_albedo(EnergyRules rules)
 void shares_work_out(Shares *shares, const AlbedoTables *tables, const Surface *surface,
                      const SharesQuery *query);
 
-/* The same, with what most pixels have inline: the core material under the default rules, or a matt
- * one, which no rule changes. */
+/* True of what most pixels have: the core material under the default rules, or a matt one, which no
+ * rule changes. It then has only a diffuse lobe of surface_albedo(), and the specular one below. */
+SIMD_INLINE bool shares_are_plain(const Surface *surface, EnergyRules rules)
+{
+    const bool is_matt = surface->specular == 0.0 && surface->metallic == 0.0;
+    return !surface->is_extended &&
+           (is_matt || !(rules.fresnel | rules.scattering | rules.coupling));
+}
+
+SIMD_INLINE Fresnel shares_plain_specular(const Surface *surface)
+{
+    return (Fresnel){rgb_scale(surface_f0(surface), surface->specular),
+                     rgb_splat(surface->specular)};
+}
+
+/* As shares_work_out(), with the plain case inline. */
 SIMD_INLINE void shares_make(Shares *shares, const AlbedoTables *tables, const Surface *surface,
                              SharesQuery query)
 {
-    const bool is_matt = surface->specular == 0.0 && surface->metallic == 0.0;
-    if (surface->is_extended ||
-        (!is_matt && (query.rules.fresnel | query.rules.scattering | query.rules.coupling))) {
+    if (!shares_are_plain(surface, query.rules)) {
         const SharesQuery stored = query; /* so that the plain case keeps it in registers */
         shares_work_out(shares, tables, surface, &stored);
         return;
     }
-    shares->specular =
-        (Fresnel){rgb_scale(surface_f0(surface), surface->specular), rgb_splat(surface->specular)};
+    shares->specular = shares->dielectric = shares_plain_specular(surface);
     shares->diffuse = surface_albedo(surface);
     shares->scattered = shares->lambertian = shares->glass = shares->sheen = shares->sheen_albedo =
         rgb_splat(0.0);
     shares->coat = 0.0;
-    shares->dielectric = shares->specular;
 }
 
 /* What a reflectance leaves to the layer below: by its largest channel as in glTF, which gives the

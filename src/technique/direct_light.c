@@ -1,10 +1,9 @@
 #include "technique/direct_light.h"
 
-#include "geometry/shaft.h"
-#include "material/bsdf_batch.h"
+#include "material/bsdf.h"
 #include "technique/air.h"
 #include "technique/engine_surface.h"
-#include "technique/lamp_falloff.h"
+#include "technique/lamplight.h"
 #include "technique/penumbra.h"
 #include "technique/transmission.h"
 #include "technique/transport.h"
@@ -25,15 +24,6 @@ void light_environment_point(const ShadingContext *shading, const Batch *batch, 
                            vec3_scale(batch->rays[index].dir, -1.0), batch->seeds[index]);
 }
 
-/* A light reaches only the side that faces it, whatever passes through the surface. A coat may face
- * it where the base does not. */
-static bool faces(const EnvironmentPoint *point, Vec3 to_light)
-{
-    const Surface *surface = point->surface;
-    return vec3_dot(point->irradiance_normal, to_light) > 0.0 ||
-           (surface->is_extended && vec3_dot(surface->extensions.coat_normal, to_light) > 0.0);
-}
-
 /* Whether the sun's shadow is needed even where the sun would add no light. */
 static bool shows_shadow(const ShadingContext *shading, const Batch *batch)
 {
@@ -41,32 +31,16 @@ static bool shows_shadow(const ShadingContext *shading, const Batch *batch)
            batch_wants(batch, LAYER_EDGE);
 }
 
-/* Shadow rays for some of the lit points. */
-typedef struct {
-    int count;
-    int rays_of[BATCH]; /* which of the batch's rays each belongs to */
-    Ray rays[BATCH];
-    double lengths[BATCH];
-    bool is_occluded[BATCH];
-} ShadowRays;
-
-static void add_shadow_ray(ShadowRays *shadow_rays, int ray, Ray towards, double length)
-{
-    shadow_rays->rays_of[shadow_rays->count] = ray;
-    shadow_rays->rays[shadow_rays->count] = towards;
-    shadow_rays->lengths[shadow_rays->count++] = length;
-}
-
 static void find_sun_shadows(const ShadingContext *shading, const LitPoints *lit, Batch *batch)
 {
     const Vec3 sun = shading->plan->sun.direction;
     const bool is_shown = shows_shadow(shading, batch);
-    ShadowRays shadow_rays;
-    shadow_rays.count = 0;
+    Ray rays[BATCH];
+    int places[BATCH], count = 0;
     for (int k = 0; k < lit->count; k++) {
         const int i = lit->rays[k];
         const Surface *surface = &batch->surfaces[i];
-        if (!is_shown && !faces(&lit->points[k], sun)) {
+        if (!is_shown && !environment_point_faces(&lit->points[k], sun)) {
             continue;
         }
         if (shading->shadows.maps_surfaces) {
@@ -82,25 +56,22 @@ static void find_sun_shadows(const ShadingContext *shading, const LitPoints *lit
             batch->shadow[i] = penumbra.share;
             batch->surface_error[i] = rgb_splat(penumbra.error);
         } else {
-            add_shadow_ray(&shadow_rays, i, (Ray){surface->origin, sun}, INFINITY);
+            rays[count] = (Ray){surface->origin, sun};
+            places[count++] = i;
         }
     }
     double shares[BATCH];
-    sun_ray_shares(shading, shadow_rays.rays, shadow_rays.count, shares);
-    for (int k = 0; k < shadow_rays.count; k++) {
-        batch->shadow[shadow_rays.rays_of[k]] = shares[k];
+    if (count > 0) {
+        sun_ray_shares(shading, rays, count, shares);
+    }
+    for (int k = 0; k < count; k++) {
+        batch->shadow[places[k]] = shares[k];
     }
 }
 
-static void make_bsdf(const ShadingContext *shading, const EnvironmentPoint *point, Bsdf *bsdf)
-{
-    bsdf_make(bsdf, shading->environment->shading, point->surface, point->view,
-              BSDF_DIFFUSE | BSDF_SPECULAR);
-}
-
-/* `bsdfs` is NULL where no lamp needs them. They are then made only for the points in the sun. */
-static void add_sun(const ShadingContext *shading, const LitPoints *lit, const Bsdf *bsdfs,
-                    Batch *batch)
+/* Not inlined, so that its room is off the stack before captures and reflections nest on that. */
+__attribute__((noinline)) static void add_sun(const ShadingContext *shading, const LitPoints *lit,
+                                              Batch *batch)
 {
     const Vec3 sun = shading->plan->sun.direction;
     find_sun_shadows(shading, lit, batch);
@@ -109,7 +80,7 @@ static void add_sun(const ShadingContext *shading, const LitPoints *lit, const B
     Rgb shares[BATCH];
     for (int k = 0; k < lit->count; k++) {
         const int i = lit->rays[k];
-        if (!faces(&lit->points[k], sun)) {
+        if (!environment_point_faces(&lit->points[k], sun)) {
             batch->surface_error[i] = rgb_splat(0.0);
         } else if (batch->shadow[i] > 0.0 || batch->surface_error[i].r > 0.0) {
             points[count] = lit->points[k].origin;
@@ -122,117 +93,14 @@ static void add_sun(const ShadingContext *shading, const LitPoints *lit, const B
     }
     for (int n = 0; n < count; n++) {
         const int k = sunlit[n], i = lit->rays[k];
-        Bsdf own;
-        if (!bsdfs) {
-            make_bsdf(shading, &lit->points[k], &own);
-        }
+        Bsdf bsdf;
+        bsdf_make(&bsdf, shading->environment->shading, lit->points[k].surface, lit->points[k].view,
+                  BSDF_DIFFUSE | BSDF_SPECULAR);
         const Rgb irradiance = rgb_mul(shading->plan->sun.irradiance, shares[n]);
-        const Rgb reflected =
-            rgb_mul(bsdf_evaluate(bsdfs ? &bsdfs[k] : &own, sun, NULL), irradiance);
+        const Rgb reflected = rgb_mul(bsdf_evaluate(&bsdf, sun, NULL), irradiance);
         batch->surface_radiance[i] =
             rgb_add_scaled(batch->surface_radiance[i], reflected, batch->shadow[i]);
         batch->surface_error[i] = rgb_mul(batch->surface_error[i], reflected);
-    }
-}
-
-/* What is the same for every lamp. */
-typedef struct {
-    double points[3][BATCH];
-    BsdfBatch bsdfs;
-} LampTargets;
-
-/* Sets the factors to the lamp's share at each point. */
-SIMD_CLONES static void view_lamp(Lamp lamp, const LampTargets *restrict targets, int count,
-                                  BsdfLights *restrict lights, double *restrict distances_m)
-{
-    for (int k = 0; k < count; k++) {
-        const LampView seen = lamp_view(
-            &lamp, (Vec3){targets->points[0][k], targets->points[1][k], targets->points[2][k]});
-        lights->dirs[0][k] = seen.dir.x;
-        lights->dirs[1][k] = seen.dir.y;
-        lights->dirs[2][k] = seen.dir.z;
-        lights->factors[k] = seen.share;
-        distances_m[k] = seen.distance_m;
-    }
-}
-
-static void add_lamp(const ShadingContext *shading, const Lamp *lamp, const LitPoints *lit,
-                     const LampTargets *targets, Batch *batch)
-{
-    const ShadingKeys *keys = shading->plan->shading;
-    BsdfLights lights;
-    double distances_m[BATCH], values[3][BATCH];
-    view_lamp(*lamp, targets, lit->count, &lights, distances_m);
-    for (int k = 0; lamp_falloff_is_engines(keys) && k < lit->count; k++) {
-        lights.factors[k] = lamp_view_in_engine(keys, lamp, lit->points[k].point).share;
-    }
-    bsdf_batch_evaluate(&targets->bsdfs, &lights, values);
-    ShadowRays shadow_rays;
-    Rgb gains[BATCH];
-    shadow_rays.count = 0;
-    for (int k = 0; k < lit->count; k++) {
-        const Vec3 dir = {lights.dirs[0][k], lights.dirs[1][k], lights.dirs[2][k]};
-        const Rgb gain = rgb_mul((Rgb){values[0][k], values[1][k], values[2][k]}, lamp->intensity);
-        if (!rgb_is_zero(gain) && faces(&lit->points[k], dir)) {
-            gains[shadow_rays.count] = gain;
-            shadow_rays.is_occluded[shadow_rays.count] = false;
-            add_shadow_ray(&shadow_rays, lit->rays[k], (Ray){lit->points[k].origin, dir},
-                           distances_m[k] * LAMP_SHADOW_REACH);
-        }
-    }
-    if (lamp->casts_shadow) {
-        shaft_occluded(shading->frame->tracer, shading->roles | ROLE_CASTER, shadow_rays.rays,
-                       shadow_rays.lengths, shadow_rays.count, shadow_rays.is_occluded);
-    }
-    const Media *media = shading->frame->air.media;
-    if (media) {
-        Rgb through[BATCH];
-        media_lamplight(media, shadow_rays.rays, shadow_rays.lengths, shadow_rays.count, through);
-        for (int k = 0; k < shadow_rays.count; k++) {
-            gains[k] = rgb_mul(gains[k], through[k]);
-        }
-    }
-    for (int k = 0; k < shadow_rays.count; k++) {
-        const int i = shadow_rays.rays_of[k];
-        batch->surface_radiance[i] =
-            rgb_add_scaled(batch->surface_radiance[i], gains[k], !shadow_rays.is_occluded[k]);
-    }
-}
-
-static void add_lamps(const ShadingContext *shading, const LitPoints *lit, const Bsdf *bsdfs,
-                      Batch *batch)
-{
-    LampTargets targets;
-    Box bounds = box_empty();
-    for (int k = 0; k < lit->count; k++) {
-        bounds = box_grow(bounds, lit->points[k].point);
-        for (int axis = 0; axis < 3; axis++) {
-            targets.points[axis][k] = vec3_at(lit->points[k].point, axis);
-        }
-    }
-    bsdf_batch_make(&targets.bsdfs, bsdfs, lit->count);
-    for (int i = 0; i < shading->frame->lamps.count; i++) {
-        const Lamp lamp = lamp_make((const LightKeys *)shading->frame->lamps.items + i);
-        if (lamp_reaches(shading->plan->shading, &lamp, bounds)) {
-            add_lamp(shading, &lamp, lit, &targets, batch);
-        }
-    }
-}
-
-/* Not inlined, so that its room is off the stack before captures and reflections nest on that. */
-__attribute__((noinline)) static void add_sun_and_lamps(const ShadingContext *shading,
-                                                        const LitPoints *lit, Batch *batch)
-{
-    Bsdf bsdfs[BATCH];
-    const bool has_lamps = shading->frame->lamps.count > 0;
-    for (int k = 0; has_lamps && k < lit->count; k++) {
-        make_bsdf(shading, &lit->points[k], &bsdfs[k]);
-    }
-    if (shading->plan->sun.shines) {
-        add_sun(shading, lit, has_lamps ? bsdfs : NULL, batch);
-    }
-    if (has_lamps) {
-        add_lamps(shading, lit, bsdfs, batch);
     }
 }
 
@@ -298,6 +166,19 @@ static void unpack_weights(const ShadingContext *shading, const LitPoints *lit, 
             weights[stride - 1] = 1.0F;
         }
     }
+}
+
+/* A black environment still has its layers, and the scene still shows through glass. */
+static bool needs_environment(const ShadingContext *shading, const LitPoints *lit,
+                              const Batch *batch)
+{
+    bool is_needed = !environment_is_black(shading->environment) ||
+                     (batch->layers & (LAYERS_OF_PROBES | LAYER_BIT(LAYER_SPECULAR)));
+    for (int k = 0; !is_needed && k < lit->count; k++) {
+        const Surface *surface = lit->points[k].surface;
+        is_needed = surface->is_extended && surface->extensions.transmission > 0.0;
+    }
+    return is_needed;
 }
 
 /* Direct light with an error of its own, as in a penumbra, leaves none of its tolerance over. */
@@ -417,8 +298,13 @@ void light_batch(const ShadingContext *shading, Batch *batch)
         light_by_paths(shading, &lit, batch);
         return;
     }
-    if (lit.count > 0 && (shading->plan->sun.shines || shading->frame->lamps.count > 0)) {
-        add_sun_and_lamps(shading, &lit, batch);
+    if (lit.count > 0 && shading->plan->sun.shines) {
+        add_sun(shading, &lit, batch);
     }
-    add_environment(shading, &lit, batch);
+    if (lit.count > 0 && shading->frame->lamps.count > 0) {
+        lamplight_add(shading, lit.points, lit.rays, lit.count, batch->surface_radiance);
+    }
+    if (needs_environment(shading, &lit, batch)) {
+        add_environment(shading, &lit, batch);
+    }
 }

@@ -249,6 +249,14 @@ void environment_light(const Environment *environment, const EnvironmentPoint *p
     }
 }
 
+bool environment_is_black(const Environment *environment)
+{
+    Rgb colour;
+    return environment->sky && envfilter_is_constant(environment->sky, &colour) &&
+           rgb_is_zero(colour) && !environment->method.is_traced &&
+           !(environment->probes && environment->probes->count > 0);
+}
+
 bool environment_has_draft(const Environment *environment)
 {
     bool has_draft = false;

@@ -63,6 +63,15 @@ static inline bool environment_is_mirror(const EnvironmentPoint *point)
     return point->roughness < ENVFILTER_LEAST_ROUGHNESS;
 }
 
+/* A light reaches only the side that faces it, whatever passes through the surface. A coat may face
+ * it where the base does not. */
+static inline bool environment_point_faces(const EnvironmentPoint *point, Vec3 to_light)
+{
+    const Surface *surface = point->surface;
+    return vec3_dot(point->irradiance_normal, to_light) > 0.0 ||
+           (surface->is_extended && vec3_dot(surface->extensions.coat_normal, to_light) > 0.0);
+}
+
 typedef struct {
     Rgb diffuse, specular; /* with their factors: the surface gains their sum */
     Rgb error;             /* of that sum */
@@ -80,6 +89,9 @@ typedef struct {
  * turn the weight of every probe and then the sky's. */
 void environment_light(const Environment *environment, const EnvironmentPoint *points, int count,
                        bool has_layers, EnvironmentLight *lights, float *weights);
+
+/* Whether no light comes from it anywhere. */
+bool environment_is_black(const Environment *environment);
 
 /* Whether some probe that has been read is a draft, so that `other_light` may count. */
 bool environment_has_draft(const Environment *environment);

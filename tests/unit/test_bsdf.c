@@ -194,7 +194,7 @@ static int destroy_tables(void **state)
     return 0;
 }
 
-static void test_a_batch_gives_what_each_bsdf_does(void **state)
+static void check_batch(Shading shading)
 {
     Random random = {12};
     static Bsdf bsdfs[BATCH];
@@ -202,26 +202,33 @@ static void test_a_batch_gives_what_each_bsdf_does(void **state)
     BsdfLights lights;
     double values[3][BATCH];
     Vec3 dirs[BATCH];
+    bsdf_batch_begin(&batch, shading);
     for (int i = 0; i < BATCH; i++) {
         Surface surface = random_surface(&random);
         surface.normal = vec3_normalize(vec3_add(UP, random_point(&random, 0.5)));
         if (i % 4 == 0) {
             extend(&surface, &random);
         }
-        bsdf_make(&bsdfs[i], (Shading){i % 7 ? &PLAIN : &CONSERVING, *state}, &surface,
-                  above(&random), BSDF_DIFFUSE | BSDF_SPECULAR);
+        const Vec3 view = above(&random);
+        bsdf_make(&bsdfs[i], shading, &surface, view, BSDF_DIFFUSE | BSDF_SPECULAR);
+        bsdf_batch_add(&batch, &surface, view);
         dirs[i] = i % 5 ? above(&random) : random_direction(&random);
         lights.factors[i] = random_share(&random);
         for (int axis = 0; axis < 3; axis++) {
             lights.dirs[axis][i] = vec3_at(dirs[i], axis);
         }
     }
-    bsdf_batch_make(&batch, bsdfs, BATCH);
     bsdf_batch_evaluate(&batch, &lights, values);
     for (int i = 0; i < BATCH; i++) {
         const Rgb one = rgb_scale(bsdf_evaluate(&bsdfs[i], dirs[i], NULL), lights.factors[i]);
         CHECK_RGB_NEAR(((Rgb){values[0][i], values[1][i], values[2][i]}), one, 1e-10);
     }
+}
+
+static void test_a_batch_gives_what_each_bsdf_does(void **state)
+{
+    check_batch((Shading){&PLAIN, *state});
+    check_batch((Shading){&CONSERVING, *state});
 }
 
 int main(void)

@@ -174,10 +174,20 @@ static void test_a_shaft_finds_the_shadows_that_tracing_does(void **state)
             rays[i] = (Ray){surface.origin, vec3_normalize(way)};
             lengths[i] = vec3_length(way);
         }
-        bool traced[64], culled[64];
+        ShaftRays shaft = {.count = 64};
+        for (int i = 0; i < 64; i++) {
+            for (int axis = 0; axis < 3; axis++) {
+                shaft.starts[axis][i] = vec3_at(rays[i].origin, axis);
+                shaft.dirs[axis][i] = vec3_at(rays[i].dir, axis);
+            }
+            shaft.lengths[i] = i % 7 == 6 ? 0.0 : lengths[i];
+        }
+        bool traced[64];
         tracer_occluded(staging.tracer, ROLE_CASTER, rays, lengths, 64, traced);
-        shaft_occluded(staging.tracer, ROLE_CASTER, rays, lengths, 64, culled);
-        assert_memory_equal(traced, culled, sizeof traced);
+        shaft_drop_occluded(staging.tracer, ROLE_CASTER, &shaft);
+        for (int i = 0; i < 64; i++) {
+            CHECK(shaft.lengths[i] == (traced[i] || i % 7 == 6 ? 0.0 : lengths[i]));
+        }
         shadowed += traced[0];
     }
     CHECK(shadowed > 40 && shadowed < 360);
