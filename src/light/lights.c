@@ -16,6 +16,7 @@ static bool add_emitter(Collector *collector, uint32_t cell, Emitter emitter)
 {
     Lights *lights = collector->lights;
     if (!(emitter_light_bounds(&emitter).intensity > 0.0)) {
+        lights->misses_emission |= emitter.radiance == 0.0;
         return true;
     }
     if (!memory_reserve(&lights->emitters, &collector->capacity, lights->emitter_count + 1,
@@ -68,8 +69,11 @@ static bool split_parts(Lights *lights, Error *error)
         const Part *part = &world->parts[i];
         const Mesh *mesh = part->piece->mesh;
         lights->first_cells[i] = UINT32_MAX;
-        if (emission_of_part(part) == 0.0 ||
-            (mesh && triangles + mesh->triangle_count > MOST_TRIANGLES)) {
+        if (emission_of_part(part) == 0.0) {
+            continue;
+        }
+        if (mesh && triangles + mesh->triangle_count > MOST_TRIANGLES) {
+            lights->misses_emission = true;
             continue;
         }
         lights->first_cells[i] = (uint32_t)cells->count;

@@ -19,6 +19,7 @@ typedef struct {
     bool has_lamp_spheres; /* some lamp has a radius */
     Emitter *emitters;
     size_t emitter_count;
+    bool misses_emission; /* some may lie outside the emitters, as in a texel that was not read */
     LightTree tree;
 
     /* From a hit to its emitter. */

@@ -1,6 +1,7 @@
 #ifndef NUMERIC_SORT_H
 #define NUMERIC_SORT_H
 
+#include <stddef.h>
 #include <string.h>
 
 /* Keeps the values that lie strictly between `lo` and `hi`, once each and ascending, and returns
@@ -20,6 +21,32 @@ static inline int sort_within(double *values, int count, double lo, double hi)
         }
     }
     return kept;
+}
+
+/* The value that sorting would put at `rank`, by Hoare's method. Reorders the values. */
+static inline double sort_select(double *values, size_t count, size_t rank)
+{
+    const ptrdiff_t wanted = (ptrdiff_t)rank;
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        const double pivot = values[wanted];
+        ptrdiff_t i = low, k = high;
+        while (i <= k) {
+            while (values[i] < pivot) {
+                i++;
+            }
+            while (pivot < values[k]) {
+                k--;
+            }
+            if (i <= k) {
+                const double held = values[i];
+                values[i++] = values[k];
+                values[k--] = held;
+            }
+        }
+        low = k < wanted ? i : low;
+        high = wanted < i ? k : high;
+    }
+    return values[wanted];
 }
 
 #endif

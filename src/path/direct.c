@@ -25,6 +25,8 @@
 #define CAUSTIC_RAD 0.05
 /* A ray between two vertices stops at this share of the way. */
 #define JOIN_REACH (1.0 - 1e-7)
+/* How many virtual lamps a vertex sends shadow rays to. */
+enum { ROOT_PICKS = 4, LATER_PICKS = 2 };
 
 void direct_find_shares(const Wave *wave, const Vertex *root, Vec3 dir, Rgb shares[MEDIUM_COUNT])
 {
@@ -354,6 +356,34 @@ static void join(Wave *wave, const Event *event, const LightVertex *end)
     }
 }
 
+static void add_virtual_lamp(Wave *wave, const Event *event, LampPick pick)
+{
+    const PathScene *scene = wave->def.scene;
+    const Vec3 offset = vec3_sub(pick.lamp->origin, event->vertex->point);
+    const double squared = vec3_dot(offset, offset), distance = sqrt(squared);
+    const Vec3 dir = vec3_scale(offset, 1.0 / distance);
+    if (pick.lamp->events > scene->most_events - event->path->events ||
+        !(vec3_dot(dir, event->vertex->normal) > 0.0)) {
+        return;
+    }
+    double pdf, cosine;
+    const Rgb turned = rgb_mul(event->path->throughput, event_evaluate(wave, event, dir, &pdf));
+    const Rgb sent = virtual_lamp_shine(pick.lamp, scene, vec3_scale(dir, -1.0), &cosine);
+    const double share = virtual_lamps_share(wave->def.virtual_lamps, pdf, cosine, squared);
+    const Rgb value = rgb_scale(rgb_mul(turned, sent), pick.weight * share / squared);
+    offer(wave, event, SHADOW_OPEN, dir, distance * JOIN_REACH, value, rgb_largest(rgb_abs(value)));
+}
+
+static int pick_virtual_lamps(const Wave *wave, const Event *event, LampPick *picks)
+{
+    const Path *path = event->path;
+    return path->lamp_set && path->events < wave->def.scene->most_events
+               ? virtual_lamps_pick(wave->def.virtual_lamps, path->lamp_set, event->vertex,
+                                    event->draws[DRAW_LAMPS],
+                                    path->events == 1 ? ROOT_PICKS : LATER_PICKS, picks)
+               : 0;
+}
+
 bool direct_joins(const Wave *wave, const Event *event)
 {
     return wave->def.light_rays && !event->path->is_veiled &&
@@ -364,6 +394,9 @@ void direct_sample(Wave *wave, const Event *event)
 {
     const PathScene *scene = wave->def.scene;
     const Lights *lights = scene->lights;
+    /* These come from memory while the sources are sampled. */
+    LampPick picks[ROOT_PICKS];
+    const int pick_count = pick_virtual_lamps(wave, event, picks);
     if (!rgb_is_zero(lights->sun.irradiance)) {
         const Incidence sun =
             sun_towards(&lights->sun, sun_sample(&lights->sun, event->draws[DRAW_LIGHT_U],
@@ -387,6 +420,9 @@ void direct_sample(Wave *wave, const Event *event)
     if (direct_joins(wave, event)) {
         join(wave, event, &event->path->light_end);
         join(wave, event, &event->path->bounced_end);
+    }
+    for (int k = 0; k < pick_count; k++) {
+        add_virtual_lamp(wave, event, picks[k]);
     }
 }
 

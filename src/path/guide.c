@@ -1,6 +1,7 @@
 #include "path/guide.h"
 
 #include "base/vec.h"
+#include "numeric/random.h"
 
 #include <stdlib.h>
 
@@ -9,6 +10,14 @@
 /* With fewer points than FEW, a node that has them in three quarters is taken to be even. A lone
  * point is followed down only if its square has fewer than that, to explore about it. */
 enum { FEW = 48, MOST_DEPTH = 26, MOST_LONE_DEPTH = 12 };
+/* Quarters whose weights differ by less than this χ² are taken to be equal, unless one is empty
+ * among TELLING_POINTS. Finer detail is still looked for under the weight of MANY typical points.
+ */
+#define NOISE_CHI_SQUARED 8.0
+enum { TELLING_POINTS = 12, MANY = 100 };
+/* One point in this many has a stray copy. These fill the slivers of a bright region that lie in a
+ * quarter which no point fell in, where the density would be a thousandth of that beside them. */
+enum { STRAY_EVERY = 3 };
 /* Far enough under 1 that a point in the deepest leaf is not rounded into the next. */
 #define ALMOST_ONE (1.0 - 0x1p-26)
 
@@ -49,6 +58,21 @@ typedef struct {
     GuideRange range;
 } GuideCell;
 
+/* Moves the quarters' weights towards their mean, by as much of their differences as chance would
+ * explain (James and Stein 1961). False if none is left. */
+static bool level(double weights[4], double sum, double squares)
+{
+    double chi_squared = 0.0;
+    for (int k = 0; k < 4; k++) {
+        chi_squared += 4.0 * (weights[k] - 0.25 * sum) * (weights[k] - 0.25 * sum) / squares;
+    }
+    const double kept = max2(1.0 - NOISE_CHI_SQUARED / chi_squared, 0.0);
+    for (int k = 0; k < 4; k++) {
+        weights[k] = mix(0.25 * sum, weights[k], kept);
+    }
+    return kept > 0.0;
+}
+
 /* A quarter's chance is its share of the weight, after one typical point is spread over all four.
  * So a few points leave tails at every scale about them. */
 static bool grow(Guide *guide, GuideCell cell, GuidePoint *points, size_t count, Error *error)
@@ -72,6 +96,10 @@ static bool grow(Guide *guide, GuideCell cell, GuidePoint *points, size_t count,
         occupied += starts[k + 1] > starts[k];
     }
     if ((count < FEW && occupied >= 3) || !(squares > 0.0)) {
+        return true;
+    }
+    const bool may_be_noise = cell.lone_depth == 0 && (occupied == 4 || count < TELLING_POINTS);
+    if (may_be_noise && !level(weights, sum, squares) && sum * sum < MANY * squares) {
         return true;
     }
     if (!memory_reserve(&guide->nodes, &guide->capacity, guide->node_count + 4, sizeof(GuideNode),
@@ -101,49 +129,77 @@ static bool grow(Guide *guide, GuideCell cell, GuidePoint *points, size_t count,
     return ok;
 }
 
-/* A whole order, so that every qsort() gives the same one. */
-static int compare_points(const void *first, const void *second)
+/* A copy of a point, moved by a distance between 2⁻¹⁰ and 2⁻³, each octave as likely. */
+static GuidePoint stray(GuidePoint point, Random *random)
 {
-    const GuidePoint *a = first, *b = second;
-    const double gap = a->square != b->square ? (double)a->square - b->square
-                       : a->u != b->u         ? a->u - b->u
-                                              : a->weight - b->weight;
-    return (gap > 0.0) - (gap < 0.0);
+    const double reach = exp2(-random_between(random, 3.0, 10.0));
+    point.u = saturate(point.u + random_between(random, -reach, reach));
+    point.v = saturate(point.v + random_between(random, -reach, reach));
+    return point;
 }
 
-bool guide_learn(Guide *guide, const double *priors, size_t square_count, GuidePoint *points,
-                 size_t count, Error *error)
+/* The points and their strays, by square. Those of square i end at ends[i], which start as 0. */
+static void arrange(const GuidePoint *points, size_t count, size_t square_count, size_t *ends,
+                    GuidePoint *arranged)
 {
-    *guide = (Guide){square_count, memory_new(square_count + 1, sizeof(double), error),
-                     .node_count = square_count};
-    if (!guide->before ||
-        !memory_reserve(&guide->nodes, &guide->capacity, square_count, sizeof(GuideNode), error)) {
-        return false;
+    for (size_t i = 0; i < count; i++) {
+        ends[points[i].square + 1] += 1 + (i % STRAY_EVERY == STRAY_EVERY - 1);
     }
-    if (count > 0) {
-        qsort(points, count, sizeof *points, compare_points);
+    for (size_t square = 0; square < square_count; square++) {
+        ends[square + 1] += ends[square];
     }
+    Random random = {0};
+    for (size_t i = 0; i < count; i++) {
+        arranged[ends[points[i].square]++] = points[i];
+        if (i % STRAY_EVERY == STRAY_EVERY - 1) {
+            arranged[ends[points[i].square]++] = stray(points[i], &random);
+        }
+    }
+}
+
+static bool grow_squares(Guide *guide, const double *priors, GuidePoint *points, const size_t *ends,
+                         Error *error)
+{
     double all_priors = 0.0, all_weights = 0.0;
-    for (size_t i = 0; i < square_count; i++) {
+    for (size_t i = 0; i < guide->square_count; i++) {
         all_priors += priors[i];
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < ends[guide->square_count]; i++) {
         all_weights += points[i].weight;
     }
     const double prior_share = all_weights > 0.0 ? PRIOR_SHARE : 1.0;
     bool ok = true;
-    for (size_t square = 0, first = 0, last = 0; ok && square < square_count; square++) {
+    for (size_t square = 0, first = 0; ok && square < guide->square_count; first = ends[square++]) {
         double chance = prior_share * priors[square] / all_priors;
-        for (first = last; last < count && points[last].square == square; last++) {
-            chance +=
-                all_weights > 0.0 ? (1.0 - prior_share) * points[last].weight / all_weights : 0.0;
+        for (size_t i = first; all_weights > 0.0 && i < ends[square]; i++) {
+            chance += (1.0 - prior_share) * points[i].weight / all_weights;
         }
         guide->before[square + 1] = guide->before[square] + chance;
+        const size_t count = ends[square] - first;
         const GuideCell root = {.node = square,
-                                .lone_depth = last - first < FEW ? MOST_LONE_DEPTH : 0,
+                                .lone_depth = count < FEW ? MOST_LONE_DEPTH : 0,
                                 .range = {0.0, 0.0, 1.0, 1.0}};
-        ok = grow(guide, root, count > 0 ? points + first : NULL, last - first, error);
+        ok = grow(guide, root, points + first, count, error);
     }
+    return ok;
+}
+
+bool guide_learn(Guide *guide, const double *priors, size_t square_count, const GuidePoint *points,
+                 size_t count, Error *error)
+{
+    *guide = (Guide){square_count, memory_new(square_count + 1, sizeof(double), error),
+                     .node_count = square_count};
+    size_t *ends = memory_new(square_count + 1, sizeof *ends, error);
+    GuidePoint *arranged = memory_new(2 * count, sizeof *arranged, error);
+    bool ok =
+        guide->before && ends && arranged &&
+        memory_reserve(&guide->nodes, &guide->capacity, square_count, sizeof(GuideNode), error);
+    if (ok) {
+        arrange(points, count, square_count, ends, arranged);
+        ok = grow_squares(guide, priors, arranged, ends, error);
+    }
+    free(ends);
+    free(arranged);
     return ok;
 }
 

@@ -21,9 +21,9 @@ typedef struct {
     double u, v, weight;
 } GuidePoint;
 
-/* `priors` weighs each square before any point is seen, and is not all 0. Reorders the points.
- * Release the guide even after a failure. */
-bool guide_learn(Guide *guide, const double *priors, size_t square_count, GuidePoint *points,
+/* `priors` weighs each square before any point is seen, and is not all 0. Release the guide even
+ * after a failure. */
+bool guide_learn(Guide *guide, const double *priors, size_t square_count, const GuidePoint *points,
                  size_t count, Error *error);
 void guide_release(Guide *guide);
 

@@ -17,15 +17,18 @@
 #define NEGLIGIBLE_SHARE 0.3
 /* Of the sum that the rays of a pixel are thought to have, this much is relied on. */
 #define PIXEL_SUM_SHARE 0.8
+/* The most of the tolerance that may go to noise which the rays of a pixel have in common. */
+#define MOST_COMMON_SHARE 0.8
 
 bool integrator_open(Integrator *integrator, const IntegratorDef *def, Error *error)
 {
     const Media *media = def->scene.media;
     const bool has_media = media && media_scatter_light(media);
     *integrator = (Integrator){def->scene, def->budget, .roots = {def->lights_surfaces, has_media}};
-    const PilotDef pilot = {&integrator->scene, def->camera,
-                            def->at_centres,    {def->lights_surfaces, has_media},
-                            ~def->budget.seed,  false};
+    const PilotDef pilot = {
+        &integrator->scene, def->camera, def->at_centres,       {def->lights_surfaces, has_media},
+        ~def->budget.seed,  false,       def->budget.tolerance, def->budget.max_paths,
+        def->shortage};
     return !def->camera || pilot_run(&integrator->pilot, &pilot, error);
 }
 
@@ -52,19 +55,42 @@ typedef struct {
     Estimate known;
     RootWork roots[ROOT_KINDS];
     int count;
+    const VirtualLamps *lamps; /* that its paths have now, or NULL */
 } RayJob;
+
+static double kept_sets(const RayJob *job)
+{
+    return (double)job->integrator->pilot.lamps.kept.def.round_count * REPLICATES;
+}
+
+/* About how many rays like this one its pixel has. */
+static double rays_in_pixel(const RayJob *job, const RootWork *work)
+{
+    const double own = rgb_largest(rgb_abs(rgb_add(job->known.value, work->mean)));
+    return max2(rgb_largest(job->query->pixel_sum) / max2(own, job->integrator->budget.floor), 1.0);
+}
+
+/* The noise of a pixel's k rays is added in squares, but they share their virtual lamps. With n
+ * paths among S sets, two of them have at most n/S of their variance in common. So each counts its
+ * standard error √(1 + (k − 1)·n/S) times. */
+static double sharing(const RayJob *job, const RootWork *work)
+{
+    return sqrt(1.0 +
+                (rays_in_pixel(job, work) - 1.0) * min2(work->tally.count / kept_sets(job), 1.0));
+}
 
 static void run(const RayJob *job, RootWork *work)
 {
     const Integrator *integrator = job->integrator;
     WalkDef def = pilot_walk_def(&integrator->pilot, &integrator->scene);
+    def = job->lamps ? walk_def_with_lamps(def, job->lamps) : def;
     def.negligible = work->negligible;
     PathTally *tally = &work->tally;
     walk(&def, &work->root, work->wanted, tally);
     const Estimate sum = replicates_sum(tally->sums);
     const Rgb per_path = rgb_scale(work->factor, 1.0 / tally->count);
     work->mean = rgb_mul(sum.value, per_path);
-    work->spread = rgb_mul(sum.error, per_path);
+    work->spread = rgb_scale(rgb_mul(sum.error, per_path), job->lamps ? sharing(job, work) : 1.0);
 }
 
 /* An error, as the tolerance judges it. */
@@ -170,10 +196,14 @@ static void scout(RayJob *job, uint32_t needs[ROOT_KINDS])
     }
 }
 
-static void converge(RayJob *job)
+static bool has_converged(const RayJob *job)
 {
-    uint32_t needs[ROOT_KINDS];
-    scout(job, needs);
+    return estimate_is_within(judged(job, noise(job)), allowed_noise(job));
+}
+
+/* Replaces the scouts by kept paths, and adds to those until they suffice or a root has `most`. */
+static void converge(RayJob *job, uint32_t needs[ROOT_KINDS], double most)
+{
     const Rgb light = total(job);
     for (int i = 0; i < job->count; i++) {
         RootWork *work = &job->roots[i];
@@ -186,9 +216,7 @@ static void converge(RayJob *job)
         work->wanted = needs[i];
         run(job, work);
     }
-    const double most = job->integrator->budget.max_paths / job->count;
-    for (bool grew = true;
-         grew && !estimate_is_within(judged(job, noise(job)), allowed_noise(job));) {
+    for (bool grew = true; grew && !has_converged(job);) {
         plan(job, needs);
         grew = false;
         for (int i = 0; i < job->count; i++) {
@@ -201,6 +229,49 @@ static void converge(RayJob *job)
             }
         }
     }
+}
+
+/* Virtual lamps serve only so many paths. False if the ray needs more, and must do without them. It
+ * has one root, since there are no media. */
+static bool converge_with_lamps(RayJob *job)
+{
+    const Integrator *integrator = job->integrator;
+    const LampTrial *lamps = &integrator->pilot.lamps;
+    const double served = kept_sets(job) * LAMP_SET_USES;
+    const double most = min2(served, integrator->budget.max_paths);
+    RootWork *work = job->roots;
+    work->windfall = rgb_mul(lamps->windfall, root_reach(&work->root, work->factor));
+    work->root.seed = random_seed(work->root.seed, 1);
+    uint32_t needs[ROOT_KINDS];
+    job->lamps = &lamps->tried;
+    scout(job, needs);
+    /* However many paths they take, the rays of a pixel keep the noise that they have in common. */
+    const Rgb common =
+        rgb_scale(work->spread, sqrt(work->tally.count / kept_sets(job)) / sharing(job, work));
+    const bool is_too_common =
+        rays_in_pixel(job, work) > 1.0 &&
+        excess(job, common, total(job)) > MOST_COMMON_SHARE * integrator->budget.tolerance;
+    if (is_too_common || (most == served && needs[0] > most)) {
+        return false;
+    }
+    job->lamps = &lamps->kept;
+    converge(job, needs, most);
+    return most < served || has_converged(job);
+}
+
+static void meet_tolerance(RayJob *job)
+{
+    if (kept_sets(job) > 0.0) {
+        const RootWork unstarted = job->roots[0];
+        if (converge_with_lamps(job)) {
+            return;
+        }
+        job->roots[0] = unstarted;
+        job->lamps = NULL;
+    }
+    uint32_t needs[ROOT_KINDS];
+    scout(job, needs);
+    converge(job, needs, job->integrator->budget.max_paths / job->count);
 }
 
 static void add_root(RayJob *job, int kind, Rgb factor)
@@ -229,6 +300,7 @@ PathLight integrator_estimate(const Integrator *integrator, const PathQuery *que
     job.query = query;
     job.known = query->known;
     job.count = 0;
+    job.lamps = NULL;
     PathLight light = {0};
     if (integrator->roots[ROOT_SURFACE] && query->surface) {
         light.reflected = walk_exact_light(
@@ -245,7 +317,7 @@ PathLight integrator_estimate(const Integrator *integrator, const PathQuery *que
         run(&job, &job.roots[i]);
     }
     if (query->fixed_paths == 0.0 && job.count > 0) {
-        converge(&job);
+        meet_tolerance(&job);
     }
     light.noise = noise(&job);
     for (const RootWork *work = job.roots; work < job.roots + job.count; work++) {

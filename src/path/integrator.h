@@ -31,6 +31,7 @@ typedef struct {
      * only. NULL for no pilot, if every query fixes its number of paths. */
     const Camera *camera;
     bool at_centres;
+    Shortage *shortage; /* needed with a camera */
 } IntegratorDef;
 
 /* Close it even after a failure. */

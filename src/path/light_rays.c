@@ -65,6 +65,21 @@ void light_rays_release(LightRays *rays)
     *rays = (LightRays){0};
 }
 
+/* A lamp's sphere sends no rays to what is inside it, or to the edge of its cone. */
+bool light_rays_are_complete(const LightRays *rays, const Lights *lights)
+{
+    bool is_complete = !lights->has_lamp_spheres && !lights->misses_emission &&
+                       (rays->priors[SUN] > 0.0 || rgb_is_zero(lights->sun.irradiance));
+    for (size_t i = 0; i < lights->lamp_count; i++) {
+        is_complete &= lights->lamps[i].casts_shadow;
+    }
+    for (size_t i = 1 + lights->lamp_count; i <= lights->lamp_count + 2 * lights->emitter_count;
+         i++) {
+        is_complete &= i < rays->source_count && rays->priors[i] > 0.0;
+    }
+    return is_complete;
+}
+
 static Vec3 lamp_axis(const Lamp *lamp)
 {
     return vec3_is_zero(lamp->axis) ? (Vec3){0.0, 1.0, 0.0} : lamp->axis;
@@ -292,6 +307,7 @@ void light_rays_send(const LightRays *rays, const PathScene *scene,
             end->surface.origin = ray_at(sent[i], flights[i].distance_m);
         } else if (end->exists) {
             end->surface = surfaces[i];
+            end->hit = hits[i];
         }
         if (end->exists && emitter_of(scene->lights, end->incidence.source)) {
             backs[back_count] = (Ray){end->surface.origin, vec3_scale(sent[i].dir, -1.0)};

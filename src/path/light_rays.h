@@ -22,6 +22,9 @@ typedef struct {
 bool light_rays_open(LightRays *rays, const PathScene *scene, bool from_emitters, Error *error);
 void light_rays_release(LightRays *rays);
 
+/* Whether they stand for all the light of the sun, the lamps and the emitters. */
+bool light_rays_are_complete(const LightRays *rays, const Lights *lights);
+
 /* Light from a source at a vertex. */
 typedef struct {
     uint32_t source;
@@ -48,14 +51,15 @@ Ray light_rays_emit(const LightRays *rays, const Lights *lights, GuidePoint poin
 typedef struct {
     bool exists;
     bool is_medium;
+    int events;      /* of its path, with itself */
     Surface surface; /* in the media, only its `origin` is set */
+    Hit hit;         /* of a first end on a surface */
     MediumPoint medium;
     Incidence incidence; /* after a bounce, the vertex before is a source with a chance of 1 */
     GuidePoint place;
     double density;      /* as above */
     Rgb power;           /* the light that it stands for */
     double per_lobe_pdf; /* of light_vertex_eye_ways() */
-    int events;          /* of its path, with itself */
 } LightVertex;
 
 /* The last factor of p_eye in direct.c, if the end turns a path to its light with this pdf. */

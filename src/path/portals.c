@@ -1,15 +1,10 @@
 #include "path/portals.h"
 
-#include <stdlib.h>
+#include "numeric/sort.h"
 
 /* The share of the vertices that is left out at each side, such as those beyond a window. The box
  * then grows by that share of its size, so that the walls are inside it. */
 #define STRAY_SHARE 0.02
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 Box portals_fit_box(const Vec3 *vertices, size_t count, double *scratch)
 {
@@ -18,10 +13,9 @@ Box portals_fit_box(const Vec3 *vertices, size_t count, double *scratch)
         for (size_t i = 0; i < count; i++) {
             scratch[i] = vec3_at(vertices[i], axis);
         }
-        qsort(scratch, count, sizeof *scratch, compare_numbers);
         const size_t strays = (size_t)(STRAY_SHARE * (double)count);
-        ends[0][axis] = scratch[strays];
-        ends[1][axis] = scratch[count - 1 - strays];
+        ends[0][axis] = sort_select(scratch, count, strays);
+        ends[1][axis] = sort_select(scratch, count, count - 1 - strays);
     }
     if (count == 0) {
         return box_empty();
@@ -38,31 +32,35 @@ static bool is_inside(Box box, Vec3 point)
 }
 
 /* Face 2a + s lies across axis a, at its upper end if s is 1. Its u and v follow the next two. */
-bool portals_sample(const Portals *portals, Vec3 point, double choice, double u, double v,
-                    Vec3 *dir)
+Vec3 portals_place(const Portals *portals, double choice, double u, double v, Vec3 *outward)
 {
     const Box box = portals->box;
-    if (!is_inside(box, point)) {
-        return false;
-    }
     const GuidePoint place = guide_sample(&portals->guide, choice, u, v);
     const uint32_t axis = place.square / 2;
     double at[3];
     at[axis] = place.square % 2;
     at[(axis + 1) % 3] = place.u;
     at[(axis + 2) % 3] = place.v;
-    const Vec3 target =
-        vec3_add(box.min, vec3_mul(vec3_sub(box.max, box.min), (Vec3){at[0], at[1], at[2]}));
-    *dir = vec3_normalize(vec3_sub(target, point));
+    const double side = 2.0 * at[axis] - 1.0;
+    *outward = (Vec3){side * (axis == 0), side * (axis == 1), side * (axis == 2)};
+    return vec3_add(box.min, vec3_mul(vec3_sub(box.max, box.min), (Vec3){at[0], at[1], at[2]}));
+}
+
+bool portals_sample(const Portals *portals, Vec3 point, double choice, double u, double v,
+                    Vec3 *dir)
+{
+    if (!is_inside(portals->box, point)) {
+        return false;
+    }
+    Vec3 outward;
+    *dir = vec3_normalize(vec3_sub(portals_place(portals, choice, u, v, &outward), point));
     return true;
 }
 
-double portals_pdf(const Portals *portals, Ray ray, GuidePoint *place)
+/* portals_density(), with where the line leaves the box: on a face, and along the ray. */
+static double density_at_exit(const Portals *portals, Ray ray, GuidePoint *place, double *exit_m)
 {
     const Box box = portals->box;
-    if (!is_inside(box, ray.origin)) {
-        return 0.0;
-    }
     int axis = 0;
     double distance = INFINITY;
     for (int k = 0; k < 3; k++) {
@@ -77,9 +75,28 @@ double portals_pdf(const Portals *portals, Ray ray, GuidePoint *place)
     const Vec3 size = vec3_sub(box.max, box.min), at = vec3_sub(ray_at(ray, distance), box.min);
     const double width = vec3_at(size, (axis + 1) % 3), height = vec3_at(size, (axis + 2) % 3);
     const double rate = vec3_at(ray.dir, axis);
-    *place = (GuidePoint){(uint32_t)(2 * axis + (rate > 0.0)),
-                          saturate(vec3_at(at, (axis + 1) % 3) / width),
-                          saturate(vec3_at(at, (axis + 2) % 3) / height), 0.0};
-    return guide_pdf(&portals->guide, place->square, place->u, place->v) * distance * distance /
-           (width * height * fabs(rate));
+    const double u = vec3_at(at, (axis + 1) % 3) / width, v = vec3_at(at, (axis + 2) % 3) / height;
+    *place = (GuidePoint){(uint32_t)(2 * axis + (rate > 0.0)), saturate(u), saturate(v), 0.0};
+    *exit_m = distance;
+    const bool misses = max2(fabs(u - place->u), fabs(v - place->v)) > 1e-9;
+    return misses ? 0.0
+                  : guide_pdf(&portals->guide, place->square, place->u, place->v) /
+                        (width * height * fabs(rate));
+}
+
+double portals_density(const Portals *portals, Ray ray)
+{
+    GuidePoint place;
+    double exit_m;
+    return density_at_exit(portals, ray, &place, &exit_m);
+}
+
+double portals_pdf(const Portals *portals, Ray ray, GuidePoint *place)
+{
+    if (!is_inside(portals->box, ray.origin)) {
+        return 0.0;
+    }
+    double exit_m;
+    const double density = density_at_exit(portals, ray, place, &exit_m);
+    return density * exit_m * exit_m;
 }

@@ -14,11 +14,16 @@ typedef struct {
 
 enum { PORTAL_FACES = 6 };
 
-/* The box that holds nearly all of some vertices, or an empty one. Sorts `scratch`, of that size.
- */
+/* The box that holds nearly all of some vertices, or an empty one. `scratch` is of that size. */
 Box portals_fit_box(const Vec3 *vertices, size_t count, double *scratch);
 
-/* False if the point is outside the box. */
+/* A point on the box, from three numbers in [0, 1), with the normal of its face. */
+Vec3 portals_place(const Portals *portals, double choice, double u, double v, Vec3 *outward);
+
+/* Of those points, on a square metre across a ray, where its line leaves the box. */
+double portals_density(const Portals *portals, Ray ray);
+
+/* Towards such a point. False if `point` is outside the box. */
 bool portals_sample(const Portals *portals, Vec3 point, double choice, double u, double v,
                     Vec3 *dir);
 

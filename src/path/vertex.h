@@ -107,4 +107,30 @@ static inline Rgb vertex_evaluate(const Vertex *vertex, Vec3 dir, Rgb throughput
     return bsdf_evaluate(&vertex->bsdf, dir, pdf);
 }
 
+/* About the most that a surface reflects. */
+static inline Rgb vertex_albedo_bound(const Surface *surface)
+{
+    const Rgb core = rgb_add(surface->base_color, rgb_splat(0.1 * surface->specular));
+    if (!surface->is_extended) {
+        return core;
+    }
+    const SurfaceExtensions *more = &surface->extensions;
+    return rgb_add(rgb_add(core, more->dielectric_f0),
+                   rgb_add(more->sheen_color, rgb_splat(0.3 * more->iridescence)));
+}
+
+/* About what its diffuse lobes reflect. */
+static inline double vertex_diffuse_bound(const Surface *surface)
+{
+    return rgb_largest(surface->base_color) * (1.0 - surface->metallic * surface->specular);
+}
+
+/* About the share of its other lobes in what it scatters, and 0 only if it has none. */
+static inline double vertex_specular_share(const Surface *surface)
+{
+    const double specular = surface->specular * (rgb_largest(surface_f0(surface)) + 0.1) +
+                            (surface->is_extended ? surface->extensions.transmission : 0.0);
+    return specular > 0.0 ? specular / (specular + vertex_diffuse_bound(surface)) : 0.0;
+}
+
 #endif

@@ -32,6 +32,8 @@ typedef struct {
     Path paths[WAVE_LANES];
     uint32_t keys[WAVE_LANES], reversed_indices[WAVE_LANES]; /* of their Sobol points */
     double draws[DRAW_COUNT][WAVE_LANES];
+    Vertex root_vertex; /* with all its lobes, if the root is on a surface */
+    int draw_count;
     int width; /* no lane from here on has been used */
     int live[WAVE_LANES], live_count;
     int idle[WAVE_LANES], idle_count;
@@ -51,7 +53,7 @@ void wave_begin(Wave *wave, const WalkDef *def, const PathRoot *root, PathTally 
 SIMD_CLONES static void draw(Walker *walker)
 {
     const int width = (walker->width + 7) / 8 * 8;
-    for (int pair = 0; pair < DRAW_COUNT; pair += 2) {
+    for (int pair = 0; pair < walker->draw_count; pair += 2) {
 #pragma omp simd
         for (int i = 0; i < width; i++) {
             walker->keys[i] += 0x9e3779b9U;
@@ -150,6 +152,8 @@ static inline bool leave(Walker *walker, const Event *event, const Turn *turn, d
         path->lobe_pdf = is_own ? turn->pdf : direct_lobe_pdf(event->vertex, turn->dir);
     }
     path->is_joined = wave->def.light_rays && direct_joins(wave, event) && isfinite(turn->pdf);
+    path->was_lit_by_lamps =
+        path->lamp_set && isfinite(turn->pdf) && vec3_dot(turn->dir, event->vertex->normal) > 0.0;
     path->mirrored_m = isfinite(turn->pdf) ? 0.0 : path->mirrored_m;
     path->from = vertex_receiver(event->vertex);
     path->ray = vertex_ray(event->vertex, turn->dir);
@@ -194,7 +198,7 @@ static bool visit(Walker *walker, int lane, const Vertex *vertex, double distanc
     Wave *wave = &walker->wave;
     Path *path = &walker->paths[lane];
     Event event = {.path = path, .vertex = vertex, .distance_m = distance_m};
-    for (int k = 0; k < DRAW_COUNT; k++) {
+    for (int k = 0; k < walker->draw_count; k++) {
         event.draws[k] = walker->draws[k][lane];
     }
     path->events++;
@@ -220,22 +224,50 @@ static bool visit(Walker *walker, int lane, const Vertex *vertex, double distanc
 }
 
 /* A veil covers specular reflections only, so a path that may still be one picks its lobe first. */
+static int lobes_under_veil(Path *path, const Surface *surface)
+{
+    const double chance = min2(vertex_specular_share(surface), 0.9);
+    const bool is_mirror = vertex_diffuse_bound(surface) == 0.0 && !surface->is_extended &&
+                           surface->roughness < FACETS_LEAST_ROUGHNESS;
+    path->is_veiled = is_mirror || random_unit(&path->stream) < chance;
+    path->throughput = rgb_scale(path->throughput,
+                                 is_mirror ? 1.0 : 1.0 / (path->is_veiled ? chance : 1.0 - chance));
+    return path->is_veiled ? BSDF_ALL & ~BSDF_DIFFUSE : BSDF_DIFFUSE;
+}
+
+/* Virtual lamps have brought the vertex before a share w of what this surface's diffuse lobes
+ * reflect. What is left is 1 − w of all its lobes, and w of the others, which plays roulette. */
+static int lobes_beside_lamps(Walker *walker, int lane, const Surface *surface, double distance_m)
+{
+    Path *path = &walker->paths[lane];
+    if (!path->was_lit_by_lamps) {
+        return BSDF_ALL;
+    }
+    const double share = virtual_lamps_share(walker->wave.def.virtual_lamps, path->pdf,
+                                             -vec3_dot(path->ray.dir, surface->face_normal),
+                                             distance_m * distance_m);
+    const double drawn = walker->draws[DRAW_REST][lane];
+    if (drawn >= share) {
+        return BSDF_ALL;
+    }
+    const double chance = vertex_specular_share(surface);
+    if (drawn >= share * chance) {
+        return 0;
+    }
+    path->throughput = rgb_scale(path->throughput, 1.0 / chance);
+    return BSDF_ALL & ~BSDF_DIFFUSE;
+}
+
 static bool visit_surface(Walker *walker, int lane, const Surface *surface, double distance_m)
 {
     Path *path = &walker->paths[lane];
-    int lobes = BSDF_ALL;
-    if (path->is_veiled) {
-        const double diffuse =
-            rgb_largest(surface->base_color) * (1.0 - surface->metallic * surface->specular);
-        const double specular = surface->specular * (rgb_largest(surface_f0(surface)) + 0.1) +
-                                (surface->is_extended ? surface->extensions.transmission : 0.0);
-        const double chance = specular > 0.0 ? min2(specular / (specular + diffuse), 0.9) : 0.0;
-        const bool is_mirror =
-            diffuse == 0.0 && !surface->is_extended && surface->roughness < FACETS_LEAST_ROUGHNESS;
-        path->is_veiled = is_mirror || random_unit(&path->stream) < chance;
-        lobes = path->is_veiled ? BSDF_ALL & ~BSDF_DIFFUSE : BSDF_DIFFUSE;
-        path->throughput = rgb_scale(
-            path->throughput, is_mirror ? 1.0 : 1.0 / (path->is_veiled ? chance : 1.0 - chance));
+    const int lobes = path->is_veiled ? lobes_under_veil(path, surface)
+                                      : lobes_beside_lamps(walker, lane, surface, distance_m);
+    if (!lobes) {
+        return false;
+    }
+    if (path->events == 0 && lobes == BSDF_ALL) {
+        return visit(walker, lane, &walker->root_vertex, distance_m);
     }
     Vertex vertex;
     vertex_on_surface(&vertex, walker->wave.def.scene->shading, surface,
@@ -287,6 +319,7 @@ static void start_paths(Walker *walker, uint32_t wanted, Stride *stride)
     stride->count = stride->first_new = walker->live_count;
     memcpy(stride->lanes, walker->live, sizeof walker->live);
     walker->live_count = 0;
+    const VirtualLamps *lamps = walker->wave.def.virtual_lamps;
     const Rgb start = root_throughput(root);
     for (; stride->count < WAVE && tally->count < wanted; tally->count++) {
         const int lane = stride->lanes[stride->count++] = take_lane(walker);
@@ -294,14 +327,16 @@ static void start_paths(Walker *walker, uint32_t wanted, Stride *stride)
         path->ray = root->ray;
         path->throughput = start;
         path->weak = root->surface
-                         ? WEAK * rgb_largest(rgb_mul(start, walk_albedo_bound(root->surface)))
+                         ? WEAK * rgb_largest(rgb_mul(start, vertex_albedo_bound(root->surface)))
                          : 0.0;
         path->events = path->scatterings = 0;
         path->replicate = (int)(tally->count % REPLICATES);
         path->absorption_per_m = root->absorption_per_m;
-        path->is_joined = path->seeks_sources = path->has_cast_shadow_rays = false;
+        path->is_joined = path->was_lit_by_lamps = false;
+        path->seeks_sources = path->has_cast_shadow_rays = false;
         path->is_veiled = walker->wave.def.scene->veil.apply != NULL;
         path->mirrored_m = -1.0;
+        path->lamp_set = lamps ? virtual_lamps_set(lamps, root->seed, tally->count) : NULL;
         path->stream.state = random_seed(root->seed, REPLICATES + (uint64_t)tally->count);
         walker->keys[lane] = (uint32_t)random_seed(root->seed, (uint64_t)path->replicate);
         walker->reversed_indices[lane] = bits_reverse(tally->count / REPLICATES);
@@ -429,6 +464,17 @@ static void log_surface(const Walker *walker, const Surface *surface)
     }
 }
 
+static void log_density(const Walker *walker, const Path *path, const Hit *hit,
+                        const Surface *surface)
+{
+    WalkLog *log = walker->wave.def.log;
+    if (log && path->events == 1 && isfinite(path->pdf)) {
+        log->densities[log->density_count++ % LOGGED_VERTICES] =
+            -path->pdf * vec3_dot(path->ray.dir, surface->face_normal) /
+            (hit->distance * hit->distance);
+    }
+}
+
 static void collision_vertex(Vertex *vertex, const Path *path, const Flight *flight)
 {
     vertex_in_medium(vertex, &flight->point, ray_at(path->ray, flight->distance_m),
@@ -524,6 +570,7 @@ static bool arrive(Walker *walker, const Stride *stride, int index)
         return false;
     }
     log_surface(walker, surface);
+    log_density(walker, path, hit, surface);
     if (!rgb_is_zero(emission_at(surface))) {
         direct_see_emitter(&walker->wave, path, hit, emission_at(surface));
     }
@@ -577,6 +624,11 @@ void walk(const WalkDef *def, const PathRoot *root, uint32_t count, PathTally *t
     /* The guides suppose that all light is the sun's. */
     walker.guidance =
         walker.turns_together && !scene->lights->has_sky ? media_clearness(scene->media) : 0.0;
+    if (root->surface) {
+        vertex_on_surface(&walker.root_vertex, scene->shading, root->surface,
+                          vec3_scale(root->ray.dir, -1.0), BSDF_ALL);
+    }
+    walker.draw_count = def->virtual_lamps ? DRAW_COUNT : DRAW_LAMPS;
     walker.width = walker.live_count = 0;
     walker.idle_count = WAVE_LANES;
     for (int i = 0; i < WAVE_LANES; i++) {

@@ -3,7 +3,7 @@
 
 #include "path/caustic_blur.h"
 #include "path/light_bounces.h"
-#include "path/portals.h"
+#include "path/virtual_lamps.h"
 
 /* Where paths begin: on the surface at the end of an eye's ray, or anywhere in the media along it.
  */
@@ -45,16 +45,28 @@ typedef struct {
     AidLog aids[AIDS];
     Vec3 vertices[LOGGED_VERTICES]; /* the latest few on surfaces */
     size_t vertex_count;            /* of all */
-    bool is_short;                  /* of memory */
+    /* Of the latest few first turns that met a surface: the density of that point, on a m². */
+    double densities[LOGGED_VERTICES];
+    size_t density_count;
+    bool is_short; /* of memory */
 } WalkLog;
 
 typedef struct {
     const PathScene *scene;
-    const LightRays *light_rays; /* these two may be NULL */
+    const LightRays *light_rays; /* these three may be NULL */
     const Portals *portals;
+    const VirtualLamps *virtual_lamps; /* never with light rays */
     double negligible; /* a smaller contribution gets its shadow ray only by roulette */
     WalkLog *log;      /* may be NULL */
 } WalkDef;
+
+/* The same paths with virtual lamps, which take the place of light rays. */
+static inline WalkDef walk_def_with_lamps(WalkDef def, const VirtualLamps *lamps)
+{
+    def.light_rays = NULL;
+    def.virtual_lamps = lamps;
+    return def;
+}
 
 /* Adds paths to the tally until it has `count`, a multiple of REPLICATES. They leave out what has
  * no need of noise: a root surface's emission and walk_exact_light(), and in the media the light
@@ -70,18 +82,6 @@ static inline Rgb root_throughput(const PathRoot *root)
     return root->surface && !rgb_is_zero(root->absorption_per_m)
                ? surface_absorb(root->absorption_per_m, root->length_m)
                : rgb_splat(1.0);
-}
-
-/* About the most that a surface reflects. */
-static inline Rgb walk_albedo_bound(const Surface *surface)
-{
-    const Rgb core = rgb_add(surface->base_color, rgb_splat(0.1 * surface->specular));
-    if (!surface->is_extended) {
-        return core;
-    }
-    const SurfaceExtensions *more = &surface->extensions;
-    return rgb_add(rgb_add(core, more->dielectric_f0),
-                   rgb_add(more->sheen_color, rgb_splat(0.3 * more->iridescence)));
 }
 
 #endif

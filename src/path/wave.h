@@ -19,6 +19,8 @@ enum {
     DRAW_FLIGHT,
     DRAW_LIGHT,
     DRAW_FATE,
+    DRAW_LAMPS, /* these two only with virtual lamps */
+    DRAW_REST,
     DRAW_COUNT,
 };
 
@@ -32,17 +34,19 @@ typedef struct {
 
     /* Of the vertex that the ray leaves. */
     Receiver from;
-    double pdf;         /* of its direction; infinite after a mirror */
-    bool is_joined;     /* it was joined to the light ray's end */
-    double odds;        /* direct_odds() of the ray's direction there */
-    double lobe_pdf;    /* direct_lobe_pdf() of it, if those odds are finite */
-    bool seeks_sources; /* its shadow rays found the sun and the lamps beyond any panes */
-    bool is_veiled;     /* the eye sees it by specular reflections alone, and there is a veil */
+    double pdf;            /* of its direction; infinite after a mirror */
+    bool is_joined;        /* it was joined to the light ray's end */
+    bool was_lit_by_lamps; /* virtual ones, from the ray's side */
+    double odds;           /* direct_odds() of the ray's direction there */
+    double lobe_pdf;       /* direct_lobe_pdf() of it, if those odds are finite */
+    bool seeks_sources;    /* its shadow rays found the sun and the lamps beyond any panes */
+    bool is_veiled;        /* the eye sees it by specular reflections alone, and there is a veil */
     /* How far it has come since it last turned other than as in a mirror; negative if it never has.
      */
     double mirrored_m;
     bool has_cast_shadow_rays; /* from some vertex, other than into a solid that it bounds */
 
+    const LampSet *lamp_set; /* its virtual lamps, if there are any */
     Random stream;
     Rgb shares[MEDIUM_COUNT]; /* of its light that belong to each of the tally's parts */
     LightVertex light_end, bounced_end;

@@ -147,6 +147,7 @@ static bool open_viewer(ViewerTransport *transport, const ShadingContext *shadin
     def.lights_surfaces = is_whole && !plan->replay;
     def.camera = &shading->camera;
     def.at_centres = plan->paths.at_centres;
+    def.shortage = frame->shortage;
     def.budget.floor = frame->world.part_count > 0 ? ESTIMATE_FLOOR : def.budget.floor;
     if (shading->viewer == VIEWER_CAMERA) {
         def.budget.mix = plan->paths.mix;

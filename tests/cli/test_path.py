@@ -178,6 +178,57 @@ class Surfaces(PathCase):
         self.assert_close(traced["rgb"], 0.195501 * 0.5 / np.pi, abs=1.4 * traced["error"].max())
 
 
+class Photons(PathCase):
+    """Photons are used only from 256 pixels on. Errors well under those without show that they were."""
+
+    ALBEDO = np.array([0.5, 0.6, 0.7])
+    SPOT = {"type": "spot", "position": [0.3, 0, 0], "direction": [0, 1, 0.2], "intensity": 100, "outer_cone_deg": 20}
+    SPHERE = looking([0, 0, 1], [1, -1, 0], [{"shape": "sphere", "radius": 2, "material": "paint"}],
+                     {"paint": {**MATT, "base_color": ALBEDO.tolist()}}, side=16, lights=[SPOT])
+    FIXED = "--quiet", "--set", "image.tolerance=1e-3", "--set", "image.max_paths=256"
+
+    def series(self, bounces):
+        """Away from the spot, its flux Φ gives the radiance Φ·ρᵏ/(π·A) in each order k from 2 on."""
+        flux = 100 * 2 * np.pi * (1 - np.cos(np.radians(20))) / 3
+        return flux / (np.pi * 16 * np.pi) * sum(self.ALBEDO**k for k in range(2, bounces + 1))
+
+    def test_a_sphere_spreads_a_spot_by_a_geometric_series(self):
+        for bounces in 4, 100:
+            options = *self.FIXED, "--set", f"transport.bounces={bounces}"
+            picture, without = self.path(self.SPHERE, *options), self.path(self.SPHERE, *options, "--size", "2x2")
+            self.assertLess(np.median(picture["error"]), 0.7 * np.median(without["error"]))
+            self.assert_close(picture["rgb"] - self.series(bounces), 0, abs=1.4 * picture["error"].max())
+            # The photons' own noise leaves the mean a standard deviation of 0.4%.
+            self.assert_close(np.mean(picture["rgb"] / self.series(bounces)), 1, abs=0.013)
+
+    def test_they_bring_the_sky_into_a_bumpy_room_as_the_eyes_paths_do(self):
+        """Its roof is 0.5 m too short. An object that casts no shadow, even under the floor, turns photons off."""
+        sides = [([0, 1.5, z], [6, 3], [90, 0, 0]) for z in (-3, 3)] + [([x, 1.5, 0], [3, 6], [0, 0, 90]) for x in (-3, 3)]
+        room = [{"shape": "quad", "position": at, "size": size, "rotation_deg": turn, "material": "paint"}
+                for at, size, turn in [*sides, ([0, 0, 0], [6, 6], [0, 0, 0]), ([0.25, 3, 0], [5.5, 6], [0, 0, 0])]]
+        write_image(self.folder / "tilt.exr", [[[0.65, 0.5, 0.977]]])
+        paint = {"base_color": 0.7, "specular": 0, "normal_texture": "tilt.exr"}
+        with_them, without = (
+            self.path(looking([0, 1.5, 2], [2, 0, -1], room + more, {"paint": paint}, side=16, sky={"color": 1}), *self.FIXED)
+            for more in ([], [{"shape": "sphere", "position": [0, -1, 0], "radius": 0.1, "casts_shadow": False}]))
+        self.assertLess(np.median(with_them["error"]), 0.7 * np.median(without["error"]))
+        self.assert_close(with_them["rgb"].mean(), without["rgb"].mean(), rel=0.08)  # seeds scatter by 3%
+
+    def test_the_rays_of_a_pixel_count_the_noise_that_they_share(self):
+        """With 64 rays of 32 paths, each set of photons serves a pixel eight times."""
+        options = "--quiet", "--region", "0,0,4,2", "--set", "materials.paint.base_color=0.6", "--set", "image.samples=64", \
+            "--set", "image.tolerance=0.1", "--set", "image.max_paths=32"
+        pictures = [self.path(self.SPHERE, *options, "--set", f"image.seed={seed}") for seed in range(6)]
+        offs = [3.2 * (picture["rgb"] - self.series(100)[1]) / picture["error"] for picture in pictures]
+        self.assertLess(np.sqrt(np.mean(np.square(offs))), 1.3)
+
+    def test_the_bits_depend_on_neither_threads_nor_region(self):
+        options = "--size", "20x16", "--set", "image.tolerance=0.2"
+        whole = self.path(self.SPHERE, *options)["rgb"]
+        np.testing.assert_array_equal(self.render(self.SPHERE, "--tier", "path", "--threads", 3, *options)["rgb"], whole)
+        np.testing.assert_array_equal(self.path(self.SPHERE, *options, "--region", "15,1,2,2")["rgb"], whole[1:3, 15:17])
+
+
 class Media(PathCase):
     def test_white_fog_vanishes_under_a_white_sky(self):
         scene = looking([0, 1.5, 6], [0, 1.5, 0], side=2, sky={"color": 1}, atmosphere=fog(0.1, ground_albedo=1))
