@@ -20,9 +20,7 @@ enum { LEAST_POINTS = 4, MOST_POINTS = 256 };
 
 /* The part of the allowed squared noise that is left to the draft, beyond the core. */
 #define TAIL_SHARE 0.4
-/* In N: below the first a lobe needs each texel converged, and above the second MOST_POINTS would
- * cover too little of it to help. */
-#define NARROW_TEXELS 3.0
+/* Above this N, MOST_POINTS would cover too little of a lobe to help. */
 #define WIDE_TEXELS 2000.0
 #define GOLDEN_TURN 0.6180339887498949
 
@@ -311,7 +309,7 @@ static bool correct_to_limit(Retouch *retouch, const CubeLobe *lobe, Rgb limit, 
     }
     const Core core = core_for(retouch, lobe, limit);
     const RetouchGrade grade =
-        lobe->texels < NARROW_TEXELS ? RETOUCH_CONVERGED : RETOUCH_FINE_DRAFT;
+        lobe->texels < RETOUCH_NARROW_TEXELS ? RETOUCH_CONVERGED : RETOUCH_FINE_DRAFT;
     if (!correct(retouch, lobe, core, grade, result)) {
         return false;
     }

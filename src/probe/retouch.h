@@ -10,6 +10,9 @@
  * alone. */
 typedef struct Retouch Retouch;
 
+/* A lobe over fewer texels needs each of them converged. */
+#define RETOUCH_NARROW_TEXELS 3.0
+
 /* How a tile's texels are found anew: by texel_draft_finely(), or by texel_means(). */
 typedef enum { RETOUCH_FINE_DRAFT, RETOUCH_CONVERGED, RETOUCH_GRADES } RetouchGrade;
 

@@ -1,5 +1,6 @@
 #include "technique/probe_passes.h"
 
+#include "probe/retouch.h"
 #include "technique/air.h"
 #include "technique/capture.h"
 #include "technique/coverage.h"
@@ -36,7 +37,8 @@ struct ProbePasses {
     Shortage shortage; /* of the frames that they open */
     bool is_kept, is_lit, is_rough, has_exact;
     double least_roughness;
-    Vec3 focus; /* of every frame */
+    double least_roughness_factor; /* the same before maps, and so of a whole material */
+    Vec3 focus;                    /* of every frame */
     ProbeSet probes;
     DfgTable *dfg;
     AlbedoTables *albedos;
@@ -73,6 +75,7 @@ static void survey(ProbePasses *passes, const World *world)
             const Texture *map = &world->parts[i].material->textures[SLOT_ROUGHNESS];
             passes->least_roughness =
                 min2(passes->least_roughness, given->roughness * texture_least_value(map));
+            passes->least_roughness_factor = min2(passes->least_roughness_factor, given->roughness);
             if (given->clearcoat > 0.0) {
                 map = &world->parts[i].material->textures[SLOT_CLEARCOAT_ROUGHNESS];
                 passes->least_roughness = min2(
@@ -192,6 +195,14 @@ static bool plan_view(ProbePasses *passes, const Pass *owner, int index, const F
     return before != NULL;
 }
 
+/* A material that is sharp all over may show most of a cube, and so waste its draft. */
+static bool may_draft(const ProbePasses *passes, const Probe *probe)
+{
+    return passes->plan.drafts_captures &&
+           envfilter_lobe_texels(probe->keys->resolution, passes->least_roughness_factor) >=
+               RETOUCH_NARROW_TEXELS;
+}
+
 /* A scene that stands still is captured at frame 0. */
 static Capture *plan_capture(ProbePasses *passes, int bounce, int frame_number, int index,
                              Error *error)
@@ -222,7 +233,7 @@ static Capture *plan_capture(ProbePasses *passes, int bounce, int frame_number, 
         /* HDRP's rule reads a probe at no less than the roughness squared. */
         .least_roughness = pow(passes->least_roughness, rules->distance_roughness ? 2.0 : 1.0),
         .is_filtered_by_captures = bounce < rules->bounces && passes->is_rough,
-        .may_draft = passes->plan.drafts_captures && bounce == rules->bounces && passes->is_rough,
+        .may_draft = bounce == rules->bounces && may_draft(passes, probe),
     };
 
     owner->taken[index] = capture_create(&plan, error);
@@ -344,6 +355,7 @@ ProbePasses *probe_passes_create(const FrameScene *frame, bool is_kept, Error *e
     *passes = (ProbePasses){.plan = *frame->plan,
                             .is_kept = is_kept,
                             .least_roughness = INFINITY,
+                            .least_roughness_factor = 1.0,
                             .focus = frame->focus};
     if (!open_passes(passes, frame, error)) {
         probe_passes_destroy(passes);

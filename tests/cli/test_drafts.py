@@ -36,19 +36,18 @@ def pictures():
 
 
 class Drafts(Case):
-    def scene(self, picture, **floor):
+    def scene(self, picture, roughness, metallic=1):
         """A picture fills the +Y face, where s = x and t = z, and a metal floor reflects it.
-        cube.exr has the true means."""
-        materials = {"floor": {"base_color": 1, "metallic": 1, **floor}, "matt": {}}
+        cube.exr has the true means. Without a map, a low roughness would rule out a draft."""
+        write_image(self.folder / "roughness.exr", np.full((1, 1, 3), roughness))
+        materials = {"floor": {"base_color": 1, "metallic": metallic, "roughness": 1, "roughness_texture": "roughness.exr"}}
         for name, texels in ("picture", picture), ("wall", wallpaper()):
             write_image(self.folder / f"{name}.exr", np.dstack([texels] * 3))
             materials[name] = {"unlit": True, "base_color": 1,
                                "base_color_texture": {"file": f"{name}.exr", "filter": "nearest"}}
         cube = np.vstack([area_means(picture if face == 2 else wallpaper()) for face in range(6)])
         write_image(self.folder / "cube.exr", np.dstack([cube] * 3))
-        # The box is hidden. With nothing but mirrors, no capture would be drafted.
         objects = [{"shape": "quad", "size": [9, 9], "position": [0, -0.3, 0], "material": "floor", "capture": False},
-                   {"shape": "box", "position": [0, -3, 0], "material": "matt"},
                    {"shape": "quad", "size": [2, 2], "position": [0, 1, 0], "material": "picture"}]
         objects += [{"shape": "quad", "size": [2, 2], "position": place, "rotation_deg": turn, "material": "wall"}
                     for place, turn in WALLS]
@@ -64,11 +63,9 @@ class Drafts(Case):
         """3.2 standard errors leave out one value in 700. The limits are wider since one texel makes
         many pixels, and every ray of it may miss a line a quarter as wide."""
         for name, picture in pictures().items():
-            scene = self.scene(picture)
             for roughness in 0, 0.06, 0.12, 0.2, 0.5:
                 with self.subTest(picture=name, roughness=roughness):
-                    scene["materials"]["floor"]["roughness"] = roughness
-                    drafted, true = self.render_beside_truth(scene)
+                    drafted, true = self.render_beside_truth(self.scene(picture, roughness))
                     gap, allowed = abs(drafted["R"] - true["R"]), TOLERANCE * true["R"]
                     error = drafted["error.R"] + true["error.R"]
                     self.assertLess(np.mean(gap > np.maximum(error, allowed)), 0.01)
@@ -87,6 +84,15 @@ class Drafts(Case):
         drafted = self.render(scene, layers="error")["R"]
         converged = self.render(scene, "--set", "reflections.method=mips", layers="error")["R"]
         self.assert_close(drafted[10:70, 10:70], converged[10:70, 10:70], rel=1e-5)
+
+    def test_a_material_that_is_sharp_all_over_rules_out_a_draft(self):
+        """The floor then reflects the cube that `bake` writes, which is never a draft."""
+        scene = self.scene(pictures()["waves"], roughness=1)
+        scene["materials"]["floor"]["roughness"] = 0.05
+        captured = self.render(scene, layers="error")["R"]
+        self.refcast("bake", "scene.json", "-o", "baked", "--set", "reflections.levels=2")
+        scene["probes"][0] = {"capture": [0, 0, 0], "cubemap": {"file": "baked/probes/probe0/capture.exr"}}
+        self.assert_close(captured, self.render(scene, layers="error")["R"], rel=1e-5)
 
     def test_the_specular_layer_is_held_to_its_own_tolerance_and_changes_no_pixel(self):
         scene = self.scene(pictures()["waves"], roughness=0.2, metallic=0)
@@ -118,7 +124,7 @@ class Drafts(Case):
     def test_a_draft_that_is_kept_for_later_frames_changes_no_bit(self):
         """It is retouched after the first frame has closed, by rays that the bounce before lights."""
         scene = self.scene(pictures()["waves"], roughness=0.12)
-        scene["materials"]["picture"]["unlit"] = False
+        scene["materials"]["picture"].update(unlit=False, roughness=0.5)
         scene["reflections"] = {"bounces": 3}
         scene["camera"]["fov_y_deg"] = 30
         scene["camera"]["path"] = [{"frame": 0, "position": [0, 0, 0.1]}, {"frame": 1, "position": [0.1, 0, 0]}]
