@@ -127,12 +127,31 @@ SIMD_CLONES static void track(const Media *media, int count, Tracking *tracking)
     }
 }
 
+/* What track() gives where there is no air. */
+static void track_nothing(Tracking *tracking)
+{
+    for (int i = 0; i < tracking->count; i++) {
+        tracking->length[i] = tracking->flown[i] = tracking->majorant[i] = 0.0;
+        tracking->pause[i] = INFINITY;
+        tracking->gain[i] = 1.0;
+    }
+}
+
 /* How far each flight has come. */
 typedef struct {
     RaySegment segments[BATCH];
-    double done[BATCH];      /* along the segment */
-    double in_volume[BATCH]; /* along the ray: the volumes' next tentative collision */
+    double done[BATCH];                /* along the segment */
+    double in_volume[BATCH];           /* along the ray: the volumes' next tentative collision */
+    int waiting[BATCH], waiting_count; /* the flights for which that is still to be found */
+    double u[BATCH];                   /* that decides it */
 } FlightProgress;
+
+static void progress_await_volumes(FlightProgress *progress, int index, double u)
+{
+    progress->in_volume[index] = INFINITY;
+    progress->u[index] = u;
+    progress->waiting[progress->waiting_count++] = index;
+}
 
 static double altitude_along(const Media *media, const RaySegment *segment, double t)
 {
@@ -196,23 +215,33 @@ static int set_out(const Media *media, const FlightDef *defs, const FlightProgre
     return padded;
 }
 
-/* The nearest of the volumes' tentative collisions. `u` goes to the first that the ray meets. */
-static double collide_in_volumes(const Media *media, Ray ray, double start, double end, double u,
-                                 Random *stream)
+/* Finds the nearest of the volumes' tentative collisions for the listed flights, from where they
+ * are. Each `u` goes to the first volume that its ray meets. */
+static void collide_in_volumes(const Media *media, const FlightDef *defs, const Flight *flights,
+                               const int *list, int count, double *u, Random *streams,
+                               double *nearest)
 {
-    double nearest = INFINITY;
-    for (int v = 0; v < media->volume_count; v++) {
-        const Volume *volume = &media->volumes[v];
-        double from = start;
-        double to = min2(end, nearest);
-        if (volume_clip(volume, ray, &from, &to)) {
-            nearest =
-                min2(nearest, volume_collide(volume, ray, from, to,
-                                             rgb_largest(volume->scatterer.extinction), u, stream));
-            u = random_unit(stream);
+    for (const Volume *volume = media->volumes; volume < media->volumes + media->volume_count;
+         volume++) {
+        for (int k = 0; k < count;) {
+            VolumeCrossing crossings[MOST_CROSSINGS];
+            int indices[MOST_CROSSINGS], found = 0;
+            for (; k < count && found < MOST_CROSSINGS; k++) {
+                const int i = indices[found] = list[k];
+                VolumeCrossing *crossing = &crossings[found];
+                *crossing = (VolumeCrossing){
+                    defs[i].ray, flights[i].distance_m, min2(defs[i].length_m, nearest[i]),
+                    u[i],        &streams[i],           INFINITY};
+                found += volume_clip(volume, crossing->ray, &crossing->start, &crossing->end);
+            }
+            volume_collide(volume, crossings, found);
+            for (int n = 0; n < found; n++) {
+                const int i = indices[n];
+                nearest[i] = min2(nearest[i], crossings[n].collision);
+                u[i] = random_unit(&streams[i]);
+            }
         }
     }
-    return nearest;
 }
 
 bool media_crosses_volume(const Media *media, Ray ray, double length_m)
@@ -237,7 +266,14 @@ static bool collide(const Media *media, const FlightDef *def, double majorant, d
         extinction = rgb_add_scaled(extinction, point->parts[k].scatterer->extinction,
                                     point->parts[k].density);
     }
-    if (media->volume_count > 0) {
+    if (media->volume_count == 1 && point->count == 0) {
+        /* With nothing else here, its density cancels between the point and the weight. */
+        const Scatterer *scatterer = &media->volumes[0].scatterer;
+        point->parts[point->count].scatterer = scatterer;
+        point->parts[point->count++].density = 1.0;
+        extinction = scatterer->extinction;
+        majorant += rgb_largest(extinction);
+    } else if (media->volume_count > 0) {
         double grey;
         extinction = rgb_add(extinction,
                              medium_point_add_volumes(media, ray_at(def->ray, flight->distance_m),
@@ -292,8 +328,7 @@ static bool advance(const Media *media, const FlightDef *def, const Tracking *tr
     const bool goes_on =
         collide(media, def, has_layers ? tracking->majorant[n] : 0.0, worth, stream, flight);
     if (goes_on && !in_layers) {
-        progress->in_volume[i] = collide_in_volumes(media, def->ray, flight->distance_m,
-                                                    def->length_m, random_unit(stream), stream);
+        progress_await_volumes(progress, i, random_unit(stream));
     }
     return goes_on;
 }
@@ -329,24 +364,31 @@ void media_fly(const Media *media, const FlightDef *defs, Random *streams, int c
     FlightProgress progress;
     Tracking tracking;
     const bool has_layers = media->layer_count > 0;
+    progress.waiting_count = 0;
     for (int i = 0; i < count; i++) {
         const FlightDef *def = &defs[i];
         progress.segments[i] = has_layers || media->has_ozone
                                    ? media_segment(media, def->ray, def->length_m)
                                    : (RaySegment){0};
         progress.done[i] = 0.0;
-        progress.in_volume[i] =
-            media->volume_count == 0
-                ? INFINITY
-                : collide_in_volumes(media, def->ray, 0.0, def->length_m,
-                                     has_layers ? random_unit(&streams[i]) : def->u, &streams[i]);
+        progress_await_volumes(&progress, i,
+                               has_layers && media->volume_count > 0 ? random_unit(&streams[i])
+                                                                     : def->u);
+        flights[i].distance_m = 0.0;
         flights[i].scatters = false;
         flights[i].weight = rgb_splat(1.0);
         tracking.index[i] = i;
     }
     tracking.count = count;
     for (bool is_first = true; tracking.count > 0; is_first = false) {
-        track(media, set_out(media, defs, &progress, is_first, streams, &tracking), &tracking);
+        collide_in_volumes(media, defs, flights, progress.waiting, progress.waiting_count,
+                           progress.u, streams, progress.in_volume);
+        progress.waiting_count = 0;
+        if (has_layers || media->has_ozone) {
+            track(media, set_out(media, defs, &progress, is_first, streams, &tracking), &tracking);
+        } else {
+            track_nothing(&tracking);
+        }
         int left = 0;
         for (int n = 0; n < tracking.count; n++) {
             const int i = tracking.index[n];

@@ -20,17 +20,22 @@ typedef struct {
 } BrickWalk;
 
 /* The stretch lies within the volume's bounds. */
-SIMD_INLINE BrickWalk brick_walk_begin(const Volume *volume, Ray ray, double start, double end)
+SIMD_INLINE void brick_walk_begin(BrickWalk *walk, const Volume *volume, Ray ray, double start,
+                                  double end)
 {
     const Vec3 origin = mat4_point(&volume->shape_from_world, ray_at(ray, start));
     const Vec3 rate = mat4_direction(&volume->shape_from_world, ray.dir);
-    BrickWalk walk = {.volume = volume, .start = start, .length = end - start};
+    walk->volume = volume;
+    walk->start = start;
+    walk->done = 0.0;
+    walk->length = end - start;
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-        walk.origin[axis] = vec3_at(origin, axis);
-        walk.rate[axis] = vec3_at(rate, axis);
-        walk.per_rate[axis] = 1.0 / copysign(max2(fabs(walk.rate[axis]), 1e-30), walk.rate[axis]);
+        const double speed = vec3_at(rate, axis);
+        walk->origin[axis] = vec3_at(origin, axis);
+        walk->rate[axis] = speed;
+        walk->per_rate[axis] = 1.0 / copysign(max2(fabs(speed), 1e-30), speed);
     }
-    return walk;
 }
 
 /* What brings a coordinate of grid space into the tile that repeats. */
@@ -100,13 +105,29 @@ SIMD_INLINE Float4 brick_read(const Brick *brick, int x, int y, int z, Float4 u,
     return planes[0] + (planes[1] - planes[0]) * w;
 }
 
+SIMD_INLINE int brick_cell(double at)
+{
+    return int_clamp((int)at, 0, BRICK_CELLS - 1);
+}
+
+/* Asks for what brick_density() will read to be brought from memory. */
+SIMD_INLINE void brick_prefetch(const Brick *brick, const double at[3])
+{
+    const float *corner =
+        &brick->values[brick_index(brick_cell(at[0]), brick_cell(at[1]), brick_cell(at[2]))];
+    __builtin_prefetch(corner);
+    __builtin_prefetch(corner + brick_index(1, 1, 0));
+    __builtin_prefetch(corner + brick_index(0, 0, 1));
+    __builtin_prefetch(corner + brick_index(1, 1, 1));
+}
+
 /* At a point of the brick, in cells. */
 SIMD_INLINE double brick_density(const Brick *brick, const double at[3], bool is_nearest)
 {
     int cell[3];
     Float4 within[3];
     for (int axis = 0; axis < 3; axis++) {
-        cell[axis] = int_clamp((int)at[axis], 0, BRICK_CELLS - 1);
+        cell[axis] = brick_cell(at[axis]);
         within[axis] = (Float4){is_nearest ? 0.0F : (float)saturate(at[axis] - cell[axis])};
     }
     return brick_read(brick, cell[0], cell[1], cell[2], within[0], within[1], within[2])[0];

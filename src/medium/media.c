@@ -8,7 +8,7 @@
 Scatterer scatterer_make(const ScattererDef *def, int component)
 {
     return (Scatterer){def->scattering, rgb_add(def->scattering, def->absorption),
-                       phase_make(&def->phase), component};
+                       phase_make(&def->phase), .component = component};
 }
 
 double scatterer_opaque_column(const Scatterer *scatterer, double depth)
@@ -58,6 +58,7 @@ static bool add_volumes(Media *media, Error *error)
         }
         const int at = media->volume_count++;
         media->volumes[at] = volume_make(given);
+        media->volumes[at].scatterer.number = media->layer_count + at;
         if (given->grid) {
             media->sun_columns[at] =
                 sun_columns_create(&media->volumes[at], def->sun_direction, &media->arena, error);
@@ -78,7 +79,9 @@ Media *media_create(const MediaDef *def, Error *error)
     quadrature_gauss(COLUMN_NODES, media->gauss_nodes, media->gauss_weights);
     for (int m = 0; m < MAX_LAYERED_MEDIA; m++) {
         if (!is_clear(&def->layers[m].scatterer)) {
-            media->layers[media->layer_count++] = make_layer(def, m);
+            const int at = media->layer_count++;
+            media->layers[at] = make_layer(def, m);
+            media->layers[at].scatterer.number = at;
             media->has_profiles |= def->layers[m].profile.count > 0;
         }
     }

@@ -108,10 +108,15 @@ void media_estimate_transmittance(const Media *media, const Ray *rays, const dou
 void media_estimate_sunlight(const Media *media, const Ray *rays, Random *streams, int count,
                              Rgb *share);
 
+/* Roughly the optical depth towards the sun, in the clearest channel, of the deepest grid that
+ * holds each point. Negative if none does. */
+void media_guess_sun_depths(const Media *media, const Vec3 *points, int count, double *depths);
+
 typedef struct {
     Rgb scattering, extinction; /* at density 1 */
     Phase phase;
     int component; /* MEDIUM_RAYLEIGH and so on */
+    int number;    /* among the media's layers, and then their volumes */
 } Scatterer;
 
 Scatterer scatterer_make(const ScattererDef *def, int component);
@@ -160,8 +165,8 @@ bool media_crosses_volume(const Media *media, Ray ray, double length_m);
 typedef struct {
     bool scatters;
     double distance_m; /* these two are set if it scatters */
-    MediumPoint point;
-    Rgb weight; /* without the path's throughput; black if nothing is left to follow */
+    MediumPoint point; /* its densities may be scaled, and the weight then makes up for that */
+    Rgb weight;        /* without the path's throughput; black if nothing is left to follow */
 } Flight;
 
 /* Null collisions are passed inside, and absorption only lowers the weight. */

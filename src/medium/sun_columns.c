@@ -47,32 +47,67 @@ static float find_column(const SunColumns *columns, int x, int y, int z, _Atomic
     return value;
 }
 
-bool sun_columns_guess(SunColumns *columns, Vec3 point, ColumnGuess *guess)
+static inline _Atomic float *slot_of(const SunColumns *columns, int x, int y, int z)
+{
+    return &columns->values[(z * columns->size[1] + y) * columns->size[0] + x];
+}
+
+static inline float read_column(const SunColumns *columns, int x, int y, int z)
+{
+    _Atomic float *slot = slot_of(columns, x, y, z);
+    const float known = atomic_load_explicit(slot, memory_order_relaxed);
+    return -(signbit(known) ? known : find_column(columns, x, y, z, slot));
+}
+
+/* A point in steps of the lattice. False outside the grid. */
+static inline bool place_in_lattice(const SunColumns *columns, Vec3 point, double steps[3])
 {
     const Volume *volume = columns->volume;
     const Vec3 place = mat4_point(&volume->shape_from_world, point);
-    int cell[3];
-    double within[3];
+    const double per_spacing = 1.0 / columns->spacing;
+#pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
         const double x = vec3_at(place, axis);
         if (!(x >= vec3_at(volume->bounds.min, axis) && x <= vec3_at(volume->bounds.max, axis))) {
             return false;
         }
-        const double scaled = (x + tile_shift(volume, axis, x)) / columns->spacing;
-        cell[axis] = (int)scaled;
-        within[axis] = scaled - cell[axis];
+        steps[axis] = (x + tile_shift(volume, axis, x)) * per_spacing;
+    }
+    return true;
+}
+
+double sun_columns_nearest(SunColumns *columns, Vec3 point)
+{
+    double at[3];
+    if (!place_in_lattice(columns, point, at)) {
+        return -1.0;
+    }
+    /* sun_columns_guess() usually follows. */
+    for (int k = 0; k < 4; k++) {
+        __builtin_prefetch((const void *)slot_of(columns, (int)at[0], (int)at[1] + (k & 1),
+                                                 (int)at[2] + (k >> 1)));
+    }
+    return read_column(columns, (int)(at[0] + 0.5), (int)(at[1] + 0.5), (int)(at[2] + 0.5));
+}
+
+bool sun_columns_guess(SunColumns *columns, Vec3 point, ColumnGuess *guess)
+{
+    double within[3];
+    if (!place_in_lattice(columns, point, within)) {
+        return false;
+    }
+    int cell[3];
+    for (int axis = 0; axis < 3; axis++) {
+        cell[axis] = (int)within[axis];
+        within[axis] -= cell[axis];
     }
     double corners[8];
     float least = INFINITY;
     float most = 0.0F;
 #pragma GCC unroll 8
     for (int k = 0; k < 8; k++) {
-        const int x = cell[0] + (k & 1);
-        const int y = cell[1] + (k >> 1 & 1);
-        const int z = cell[2] + (k >> 2);
-        _Atomic float *slot = &columns->values[(z * columns->size[1] + y) * columns->size[0] + x];
-        const float known = atomic_load_explicit(slot, memory_order_relaxed);
-        const float column = -(signbit(known) ? known : find_column(columns, x, y, z, slot));
+        const float column =
+            read_column(columns, cell[0] + (k & 1), cell[1] + (k >> 1 & 1), cell[2] + (k >> 2));
         corners[k] = column;
         least = float_min(least, column);
         most = float_max(most, column);

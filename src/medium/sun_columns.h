@@ -18,4 +18,7 @@ typedef struct {
 /* False outside the grid. */
 bool sun_columns_guess(SunColumns *columns, Vec3 point, ColumnGuess *guess);
 
+/* The column from the lattice's nearest point; negative outside the grid. */
+double sun_columns_nearest(SunColumns *columns, Vec3 point);
+
 #endif

@@ -158,3 +158,18 @@ void media_estimate_sunlight(const Media *media, const Ray *rays, Random *stream
         }
     }
 }
+
+void media_guess_sun_depths(const Media *media, const Vec3 *points, int count, double *depths)
+{
+    for (int i = 0; i < count; i++) {
+        depths[i] = -1.0;
+    }
+    for (int v = 0; media->def.dims_sun && v < media->volume_count; v++) {
+        const Rgb e = media->volumes[v].scatterer.extinction;
+        const double clearest = max2(min2(e.r, min2(e.g, e.b)), 1e-30);
+        for (int i = 0; media->sun_columns[v] && i < count; i++) {
+            depths[i] =
+                max2(depths[i], clearest * sun_columns_nearest(media->sun_columns[v], points[i]));
+        }
+    }
+}

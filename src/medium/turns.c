@@ -10,7 +10,10 @@
  *   pdf = (1 − h − s)·own + h·w(1 + w)/(4π(|μ| + w)²) + s·HG(g, cosine to the sun)
  *
  * Only a broad phase function can follow the horizon's guide, so h is in proportion to their share.
- * The constants steer and change no expected value. */
+ * The constants steer and change no expected value.
+ *
+ * A branch is a further turn, drawn from the sun's lobe alone. If it is taken with the chance b, it
+ * and the path's own turn both have pdf = own + b·HG. */
 #define HORIZON_CHANCE 0.75
 #define HORIZON_WIDTH 0.4
 #define SUN_CHANCE 0.17
@@ -23,15 +26,33 @@ typedef double TurnRow[MOST_TURNS_AT_ONCE];
 
 bool media_turn_together(const Media *media)
 {
-    return media->volume_count == 0;
+    return media->volume_count <= 1;
+}
+
+SIMD_INLINE int part_count(const Media *media)
+{
+    return media->layer_count + media->volume_count;
+}
+
+SIMD_INLINE const Scatterer *part_scatterer(const Media *media, int number)
+{
+    return number < media->layer_count ? &media->layers[number].scatterer
+                                       : &media->volumes[number - media->layer_count].scatterer;
+}
+
+void medium_turns_begin(MediumTurns *turns, const Media *media, double branch_g)
+{
+    turns->count = 0;
+    turns->branch_g = branch_g;
+    memset(turns->densities, 0, (size_t)part_count(media) * sizeof *turns->densities);
 }
 
 double media_clearness(const Media *media)
 {
-    return media->clearness;
+    return media->volume_count > 0 ? 0.0 : media->clearness;
 }
 
-/* throughput·σs of layer m, in proportion to which a turn picks it. */
+/* throughput·σs of part m, in proportion to which a turn picks it. */
 SIMD_INLINE double turn_chance(const MediumTurns *turns, Rgb scattering, int m, int i)
 {
     return turns->densities[m][i] *
@@ -44,7 +65,7 @@ typedef struct {
     double g;
 } Guides;
 
-/* The number that picks the layer is stretched to give the cosine too, which keeps its strata. */
+/* The number that picks the part is stretched to give the cosine too, which keeps its strata. */
 SIMD_INLINE void draw_cosines(const Media *media, const MediumTurns *turns, const double *totals,
                               const Guides *guides, double *cosines)
 {
@@ -52,11 +73,11 @@ SIMD_INLINE void draw_cosines(const Media *media, const MediumTurns *turns, cons
 #pragma omp simd
     for (int i = 0; i < turns->count; i++) {
         const double guided = guides->horizon[i] + guides->sun[i];
-        left[i] = (turns->u[i] - guided) / (1.0 - guided) * totals[i];
+        left[i] = (turns->u[i] - guided) / max2(1.0 - guided, 1e-9) * totals[i];
         cosines[i] = 1.0;
     }
-    for (int m = 0; m < media->layer_count; m++) {
-        const Scatterer *scatterer = &media->layers[m].scatterer;
+    for (int m = 0; m < part_count(media); m++) {
+        const Scatterer *scatterer = part_scatterer(media, m);
         const Rgb scattering = scatterer->scattering;
 #pragma omp simd
         for (int i = 0; i < turns->count; i++) {
@@ -72,12 +93,12 @@ SIMD_INLINE void draw_cosines(const Media *media, const MediumTurns *turns, cons
 SIMD_INLINE void scatter_through(const Media *media, const MediumTurns *turns,
                                  const double *cosines, TurnRow sums[3])
 {
-    for (int m = 0; m < media->layer_count; m++) {
-        const Scatterer *scatterer = &media->layers[m].scatterer;
+    for (int m = 0; m < part_count(media); m++) {
+        const Scatterer *scatterer = part_scatterer(media, m);
         TurnRow phases;
         phase_evaluate_lanes(&scatterer->phase, cosines, turns->count, phases);
         for (int c = 0; c < 3; c++) {
-            const double scattering = media->layers[m].scattering[c];
+            const double scattering = rgb_at(scatterer->scattering, c);
 #pragma omp simd
             for (int i = 0; i < turns->count; i++) {
                 const double part =
@@ -131,8 +152,8 @@ SIMD_INLINE void draw_directions(const Media *media, const Guides *guides, Mediu
 SIMD_CLONES static void turn_all(const Media *media, MediumTurns *turns)
 {
     TurnRow totals = {0}, broad = {0}, cosines, turned[3] = {{0}};
-    for (int m = 0; m < media->layer_count; m++) {
-        const Scatterer *scatterer = &media->layers[m].scatterer;
+    for (int m = 0; m < part_count(media); m++) {
+        const Scatterer *scatterer = part_scatterer(media, m);
         const Rgb scattering = scatterer->scattering;
         const double is_broad = fabs(scatterer->phase.peak_g) < BROAD_G;
 #pragma omp simd
@@ -143,13 +164,13 @@ SIMD_CLONES static void turn_all(const Media *media, MediumTurns *turns)
         }
     }
     Guides guides;
-    guides.g = SUN_G_SHARE * media_peak_g(media);
+    guides.g = turns->branch_g > 0.0 ? turns->branch_g : SUN_G_SHARE * media_peak_g(media);
     const double sun_chance = guides.g < BROAD_G ? 0.0 : SUN_CHANCE;
 #pragma omp simd
     for (int i = 0; i < turns->count; i++) {
         guides.horizon[i] =
             HORIZON_CHANCE * turns->guidance[i] * broad[i] / max2(totals[i], 1e-300);
-        guides.sun[i] = sun_chance * turns->guidance[i];
+        guides.sun[i] = sun_chance * turns->guidance[i] + turns->is_branch[i];
     }
     draw_cosines(media, turns, totals, &guides, cosines);
     draw_directions(media, &guides, turns, cosines);
@@ -162,11 +183,13 @@ SIMD_CLONES static void turn_all(const Media *media, MediumTurns *turns)
         const double level =
             fabs(x * turns->up[0][i] + y * turns->up[1][i] + z * turns->up[2][i]) + HORIZON_WIDTH;
         const double own = (turned[0][i] + turned[1][i] + turned[2][i]) / max2(totals[i], 1e-300);
-        const double pdf =
-            (1.0 - guides.horizon[i] - guides.sun[i]) * own +
-            guides.horizon[i] * (HORIZON_WIDTH * (1.0 + HORIZON_WIDTH) / (4.0 * PI)) /
-                (level * level) +
-            guides.sun[i] * henyey_greenstein(guides.g, x * sun.x + y * sun.y + z * sun.z);
+        const double guided = guides.sun[i] - turns->is_branch[i];
+        turns->sunward[i] = henyey_greenstein(guides.g, x * sun.x + y * sun.y + z * sun.z);
+        const double pdf = (1.0 - guides.horizon[i] - guided) * own +
+                           guides.horizon[i] *
+                               (HORIZON_WIDTH * (1.0 + HORIZON_WIDTH) / (4.0 * PI)) /
+                               (level * level) +
+                           (guided + turns->branch_chance[i]) * turns->sunward[i];
         const double per_pdf = 1.0 / max2(pdf, 1e-300);
         turns->pdf[i] = own > 0.0 ? pdf : 0.0;
         turns->aim[i] = pdf / max2(own, 1e-300);

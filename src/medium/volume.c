@@ -125,7 +125,8 @@ SIMD_INLINE bool sink_is_full(const PieceSink *sink)
 SIMD_INLINE void walk_grid(const Volume *volume, Ray ray, double start, double end,
                            const FadeLine *fade, PieceSink *sink)
 {
-    BrickWalk bricks = brick_walk_begin(volume, ray, start, end);
+    BrickWalk bricks;
+    brick_walk_begin(&bricks, volume, ray, start, end);
     while (!sink_is_full(sink) && brick_walk_next(&bricks)) {
         for (CellWalk cells = cell_walk_begin(&bricks); cell_walk_next(&cells);) {
             DensityPiece piece = {bricks.enter + cells.from,
@@ -144,7 +145,8 @@ SIMD_CLONES static double grid_column(const Volume *volume, Ray ray, double star
                                       double enough)
 {
     double column = 0.0;
-    BrickWalk bricks = brick_walk_begin(volume, ray, start, end);
+    BrickWalk bricks;
+    brick_walk_begin(&bricks, volume, ray, start, end);
     while (column <= enough && brick_walk_next(&bricks)) {
         Float4 sum = {0};
         for (CellWalk cells = cell_walk_begin(&bricks); cell_walk_next(&cells);) {
@@ -205,56 +207,116 @@ double volume_column(const Volume *volume, Ray ray, double start, double end, do
 }
 
 /* Tentative collisions come at the rate of a majorant, which in a grid is each brick's largest
- * value. `*budget` is the column of that majorant that is left before the next one. */
-SIMD_INLINE double track(const Volume *volume, Ray ray, const FadeLine *fade, double t, double end,
-                         const BrickWalk *bricks, double per_m, double *budget, Random *stream)
+ * value. */
+typedef struct {
+    VolumeCrossing *crossing;
+    double t, end; /* what is left of the brick in hand, or of the whole of any other shape */
+    double budget; /* the column of the majorant that is left before the next tentative collision */
+    double majorant, at[3]; /* there; the second within the brick */
+    BrickWalk bricks;       /* with no brick for any other shape */
+    FadeLine fade;
+} VolumeTrack;
+
+/* False if there is none. */
+SIMD_INLINE bool track_enter_brick(VolumeTrack *track)
 {
-    const double most = bricks ? bricks->brick->most : 1.0;
-    const double least = volume->has_fades ? 0.0 : bricks ? bricks->brick->least : 1.0;
+    if (!brick_walk_next(&track->bricks)) {
+        return false;
+    }
+    track->t = track->bricks.enter;
+    track->end = track->bricks.leave;
+    __builtin_prefetch(track->bricks.brick);
+    return true;
+}
+
+/* False if there is nothing to collide with. */
+SIMD_INLINE bool track_begin(const Volume *volume, VolumeCrossing *crossing, VolumeTrack *track)
+{
+    crossing->collision = INFINITY;
+    track->crossing = crossing;
+    if (volume->has_fades) {
+        fade_line_make(&track->fade, volume, crossing->ray);
+    }
+    if (volume->def.shape == DENSITY_GRID) {
+        brick_walk_begin(&track->bricks, volume, crossing->ray, crossing->start, crossing->end);
+        return track_enter_brick(track);
+    }
+    track->bricks.brick = NULL;
+    track->t = crossing->start;
+    track->end = crossing->end;
+    return true;
+}
+
+/* Spends the budget. False if the crossing ends first. */
+SIMD_INLINE bool track_advance(const Volume *volume, VolumeTrack *track)
+{
+    const BrickWalk *bricks = &track->bricks;
     for (;;) {
-        const double majorant = !volume->has_fades
-                                    ? most
-                                    : most * max2(volume_height_fade(volume, ray_at(ray, t).y),
-                                                  volume_height_fade(volume, ray_at(ray, end).y));
-        if (*budget >= majorant * (end - t)) {
-            *budget -= majorant * (end - t);
-            return INFINITY;
+        track->majorant = bricks->brick ? bricks->brick->most : 1.0;
+        if (volume->has_fades) {
+            const Ray ray = track->crossing->ray;
+            track->majorant *= max2(volume_height_fade(volume, ray_at(ray, track->t).y),
+                                    volume_height_fade(volume, ray_at(ray, track->end).y));
         }
-        t += *budget / majorant;
-        const double drawn = random_unit(stream) * majorant;
-        if (drawn < least) {
-            return t;
+        const double column = track->majorant * (track->end - track->t);
+        if (track->budget < column) {
+            break;
         }
-        double density = volume->has_fades ? fade_line_at(fade, t) : 1.0;
-        if (bricks) {
-            double at[3];
-            for (int axis = 0; axis < 3; axis++) {
-                at[axis] = bricks->at[axis] + bricks->rate[axis] * (t - bricks->enter);
-            }
-            density *= brick_density(bricks->brick, at, volume->def.is_nearest);
+        track->budget -= column;
+        if (!bricks->brick || !track_enter_brick(track)) {
+            return false;
         }
-        if (drawn < density) {
-            return t;
+    }
+    track->t += track->budget / track->majorant;
+    if (bricks->brick) {
+        for (int axis = 0; axis < 3; axis++) {
+            track->at[axis] = bricks->at[axis] + bricks->rate[axis] * (track->t - bricks->enter);
         }
-        *budget = -log(1.0 - random_unit(stream)) / per_m;
+        brick_prefetch(bricks->brick, track->at);
+    }
+    return true;
+}
+
+SIMD_INLINE double track_density(const Volume *volume, const VolumeTrack *track)
+{
+    const Brick *brick = track->bricks.brick;
+    return (volume->has_fades ? fade_line_at(&track->fade, track->t) : 1.0) *
+           (brick ? brick_density(brick, track->at, volume->def.is_nearest) : 1.0);
+}
+
+SIMD_CLONES static void track_all(const Volume *volume, VolumeCrossing *crossings, int count)
+{
+    const double free_m = 1.0 / rgb_largest(volume->scatterer.extinction);
+    VolumeTrack tracks[MOST_CROSSINGS], *live[MOST_CROSSINGS];
+    int left = 0;
+    for (int i = 0; i < count; i++) {
+        live[left] = &tracks[i];
+        left += track_begin(volume, &crossings[i], &tracks[i]);
+    }
+    while (left > 0) {
+        for (int k = 0; k < left; k++) {
+            live[k]->budget = -log(1.0 - live[k]->crossing->u) * free_m;
+        }
+        int tentative = 0;
+        for (int k = 0; k < left; k++) {
+            live[tentative] = live[k];
+            tentative += track_advance(volume, live[k]);
+        }
+        left = 0;
+        for (int k = 0; k < tentative; k++) {
+            VolumeTrack *track = live[left] = live[k];
+            VolumeCrossing *crossing = track->crossing;
+            const bool is_null =
+                !(random_unit(crossing->stream) * track->majorant < track_density(volume, track));
+            const double outcomes[2] = {track->t, INFINITY}; /* a branch would be a coin toss */
+            crossing->collision = outcomes[is_null];
+            crossing->u = random_unit(crossing->stream);
+            left += is_null;
+        }
     }
 }
 
-double volume_collide(const Volume *volume, Ray ray, double start, double end, double per_m,
-                      double u, Random *stream)
+void volume_collide(const Volume *volume, VolumeCrossing *crossings, int count)
 {
-    double budget = -log(1.0 - u) / per_m;
-    FadeLine fade;
-    if (volume->has_fades) {
-        fade_line_make(&fade, volume, ray);
-    }
-    if (volume->def.shape != DENSITY_GRID) {
-        return track(volume, ray, &fade, start, end, NULL, per_m, &budget, stream);
-    }
-    double t = INFINITY;
-    for (BrickWalk bricks = brick_walk_begin(volume, ray, start, end);
-         isinf(t) && brick_walk_next(&bricks);) {
-        t = track(volume, ray, &fade, bricks.enter, bricks.leave, &bricks, per_m, &budget, stream);
-    }
-    return t;
+    track_all(volume, crossings, count);
 }

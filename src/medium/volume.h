@@ -67,10 +67,19 @@ int volume_pieces(const Volume *volume, Ray ray, double start, double end, Densi
 /* ∫ density dt, in metres. Once it is past `enough` it may stop short. */
 double volume_column(const Volume *volume, Ray ray, double start, double end, double enough);
 
-/* The first collision at the rate `per_m`·density, by delta tracking; infinite if there is none
- * before `end`. The stretch must be one that volume_clip() gave. `u` decides the first tentative
- * collision. */
-double volume_collide(const Volume *volume, Ray ray, double start, double end, double per_m,
-                      double u, Random *stream);
+/* A stretch that volume_clip() gave, and the first collision on it. */
+typedef struct {
+    Ray ray;
+    double start, end;
+    double u; /* decides the first tentative collision */
+    Random *stream;
+    double collision; /* the result: infinite if there is none before `end` */
+} VolumeCrossing;
+
+enum { MOST_CROSSINGS = 32 };
+
+/* Finds collisions at the rate of its largest channel, by delta tracking. The crossings take their
+ * steps together, so that they wait for memory at the same time. */
+void volume_collide(const Volume *volume, VolumeCrossing *crossings, int count);
 
 #endif

@@ -18,6 +18,9 @@
 /* Media with a sharper forward peak than this get branches, with this chance at each vertex. */
 #define BRANCH_LEAST_G 0.8
 #define BRANCH_CHANCE 0.125
+/* In a grid the chance is this on the sunlit side, and falls to 0 at this optical depth. */
+#define SUNLIT_BRANCH_CHANCE 0.5
+#define DEEPEST_BRANCH 10.0
 
 /* Where nothing absorbs, a path may wander for ever. It is given up after this many events. */
 enum { MOST_REFLECTIONS = 4096, MOST_SCATTERINGS = 100000 };
@@ -32,7 +35,8 @@ typedef struct {
     Path paths[WAVE_LANES];
     uint32_t keys[WAVE_LANES], reversed_indices[WAVE_LANES]; /* of their Sobol points */
     double draws[DRAW_COUNT][WAVE_LANES];
-    Vertex root_vertex; /* with all its lobes, if the root is on a surface */
+    double sun_depths[WAVE_LANES]; /* of their vertices, as media_guess_sun_depths() gives them */
+    Vertex root_vertex;            /* with all its lobes, if the root is on a surface */
     int draw_count;
     int width; /* no lane from here on has been used */
     int live[WAVE_LANES], live_count;
@@ -76,14 +80,13 @@ typedef struct {
     double pdf; /* infinite for a mirror's */
     Rgb weight;
     bool is_straight; /* through a pane */
-    double aim; /* the factor by which a guide has lowered the weight, which roulette undoes */
+    double worth;     /* how many times its weight it counts for at roulette */
 } Turn;
 
 static bool turn_towards(const Wave *wave, const Event *event, Vec3 dir, Turn *turn)
 {
     turn->dir = dir;
     turn->is_straight = false;
-    turn->aim = 1.0;
     const Rgb value = event_evaluate(wave, event, dir, &turn->pdf);
     turn->weight = rgb_scale(rgb_mul(event->path->throughput, value), 1.0 / turn->pdf);
     return turn->pdf > 0.0;
@@ -118,13 +121,18 @@ static bool draw_turn(const Wave *wave, const Event *event, Turn *turn)
     return true;
 }
 
-/* Under a forward peak, a path that heads for the sun gains far more than its throughput says. */
-static double importance(const Walker *walker, Vec3 dir)
+/* Under a forward peak, a path that heads for the sun gains far more than its throughput says.
+ * `sunward` is the branches' lobe along it. */
+static double sunward_worth(double sunward)
+{
+    return max2(4.0 * PI * sunward, 1.0);
+}
+
+static double worth_along(const Walker *walker, Vec3 dir)
 {
     const double cosine = vec3_dot(dir, walker->wave.def.scene->lights->sun.direction);
-    return walker->branch_g > 0.0
-               ? max2(4.0 * PI * henyey_greenstein(walker->branch_g, cosine), 1.0)
-               : 1.0;
+    return walker->branch_g > 0.0 ? sunward_worth(henyey_greenstein(walker->branch_g, cosine))
+                                  : 1.0;
 }
 
 /* Sends `path`, which is the event's or a copy of it, on from the event. False if it ends there. */
@@ -132,8 +140,7 @@ static inline bool leave(Walker *walker, const Event *event, const Turn *turn, d
                          Path *path)
 {
     Wave *wave = &walker->wave;
-    const double survival = min2(
-        rgb_largest(turn->weight) * turn->aim * importance(walker, turn->dir) / path->weak, 1.0);
+    const double survival = min2(rgb_largest(turn->weight) * turn->worth / path->weak, 1.0);
     if (!(fate < survival)) {
         return false;
     }
@@ -166,6 +173,33 @@ static inline bool leave(Walker *walker, const Event *event, const Turn *turn, d
     return true;
 }
 
+/* Sends a copy of the event's path along a turn, in an idle lane. */
+static void send_copy(Walker *walker, const Event *event, const Turn *turn)
+{
+    const int lane = take_lane(walker);
+    Path *copy = &walker->paths[lane];
+    memcpy(copy, event->path,
+           walker->wave.def.light_rays ? sizeof *copy : offsetof(Path, light_end));
+    copy->stream.state = random_bits(&event->path->stream);
+    walker->keys[lane] = (uint32_t)random_bits(&copy->stream);
+    if (leave(walker, event, turn, random_unit(&copy->stream), copy)) {
+        walker->live[walker->live_count++] = lane;
+    } else {
+        walker->idle[walker->idle_count++] = lane;
+    }
+}
+
+/* `taken` of the idle lanes are spoken for. */
+static double branch_chance(const Walker *walker, int lane, int taken)
+{
+    if (walker->branch_g == 0.0 || walker->idle_count <= taken) {
+        return 0.0;
+    }
+    const double depth = walker->sun_depths[lane];
+    return depth < 0.0 ? BRANCH_CHANCE
+                       : SUNLIT_BRANCH_CHANCE * saturate(1.0 - depth / DEEPEST_BRANCH);
+}
+
 /* Sunlight is found by shadow rays, which gain a thousandfold at a vertex whose path already heads
  * for the sun. So that this is no rare luck, further paths are aimed there. They share with the
  * path's own turn by the balance heuristic, which can only lower its weight. */
@@ -180,16 +214,8 @@ static void branch(Walker *walker, const Event *event, double u)
         return;
     }
     direct_meet(wave, event, dir, turn.pdf, turn.weight);
-    const int lane = take_lane(walker);
-    Path *copy = &walker->paths[lane];
-    memcpy(copy, event->path, wave->def.light_rays ? sizeof *copy : offsetof(Path, light_end));
-    copy->stream.state = random_bits(&event->path->stream);
-    walker->keys[lane] = (uint32_t)random_bits(&copy->stream);
-    if (leave(walker, event, &turn, random_unit(&copy->stream), copy)) {
-        walker->live[walker->live_count++] = lane;
-    } else {
-        walker->idle[walker->idle_count++] = lane;
-    }
+    turn.worth = worth_along(walker, dir);
+    send_copy(walker, event, &turn);
 }
 
 /* False if the path ends at this vertex. */
@@ -206,8 +232,7 @@ static bool visit(Walker *walker, int lane, const Vertex *vertex, double distanc
     path->mirrored_m += path->mirrored_m >= 0.0 ? distance_m : 0.0;
     if (vertex_has_density(vertex)) {
         event.branch_g = walker->branch_g;
-        event.branch_chance =
-            walker->branch_g > 0.0 && walker->idle_count > 0 ? BRANCH_CHANCE : 0.0;
+        event.branch_chance = branch_chance(walker, lane, 0);
         direct_sample(wave, &event);
     }
     if (event.draws[DRAW_LIGHT_U] < event.branch_chance) {
@@ -220,6 +245,7 @@ static bool visit(Walker *walker, int lane, const Vertex *vertex, double distanc
     if (!(turn.is_straight && path->seeks_sources)) {
         direct_meet(wave, &event, turn.dir, turn.pdf, turn.weight);
     }
+    turn.worth = worth_along(walker, turn.dir);
     return leave(walker, &event, &turn, event.draws[DRAW_FATE], path);
 }
 
@@ -393,6 +419,26 @@ static void fly(Walker *walker, Stride *stride)
     }
 }
 
+static void guess_sun_depths(Walker *walker, const Stride *stride)
+{
+    Vec3 points[WAVE_LANES];
+    int lanes[WAVE_LANES], count = 0;
+    for (int i = 0; i < stride->count; i++) {
+        walker->sun_depths[stride->lanes[i]] = -1.0;
+        if (stride->flights[i].scatters) {
+            points[count] = ray_at(stride->rays[i], stride->flights[i].distance_m);
+            lanes[count++] = stride->lanes[i];
+        }
+    }
+    double depths[WAVE_LANES];
+    if (count > 0) {
+        media_guess_sun_depths(walker->wave.def.scene->media, points, count, depths);
+    }
+    for (int k = 0; k < count; k++) {
+        walker->sun_depths[lanes[k]] = depths[k];
+    }
+}
+
 static void absorb(Walker *walker, const Stride *stride)
 {
     for (int i = 0; i < stride->count; i++) {
@@ -495,50 +541,80 @@ static bool may_scatter(Walker *walker, const Stride *stride, int index)
            path->scatterings < scene->most_scatterings;
 }
 
+/* The turns of a stride's collisions. A branch comes just before its path's own turn. */
+typedef struct {
+    MediumTurns turns;
+    int indices[WAVE_LANES]; /* in the stride */
+    Vec3 to_sun[WAVE_LANES];
+    int branch_count;
+} Turning;
+
+static void add_turns(const Walker *walker, const Stride *stride, int index, Turning *turning)
+{
+    const PathScene *scene = walker->wave.def.scene;
+    const int lane = stride->lanes[index];
+    const Path *path = &walker->paths[lane];
+    const Flight *flight = &stride->flights[index];
+    MediumTurns *turns = &turning->turns;
+    const double u = walker->draws[DRAW_LIGHT_U][lane], v = walker->draws[DRAW_LIGHT_V][lane];
+    const Vec3 to_sun = sun_sample(&scene->lights->sun, u, v);
+    const double chance = branch_chance(walker, lane, turning->branch_count);
+    if (u < chance) {
+        turning->branch_count++;
+        turning->indices[turns->count] = index;
+        medium_turns_add(turns, &flight->point, path->ray.dir, path->throughput, u / chance, v,
+                         to_sun);
+        medium_turns_branch(turns, chance, true);
+    }
+    turning->indices[turns->count] = index;
+    turning->to_sun[turns->count] = to_sun;
+    medium_turns_add(turns, &flight->point, path->ray.dir, path->throughput,
+                     walker->draws[DRAW_TURN_U][lane], walker->draws[DRAW_TURN_V][lane], to_sun);
+    medium_turns_branch(turns, chance, false);
+    if (walker->guidance > 0.0) {
+        medium_turns_guide(turns, walker->guidance / sqrt(1.0 + path->scatterings),
+                           media_up(scene->media, ray_at(path->ray, flight->distance_m)));
+    }
+}
+
 /* visit() for all the paths that have collided, with their turns taken in vectors. Marks those that
  * go on. */
 static void scatter_together(Walker *walker, const Stride *stride, bool *lives)
 {
-    const PathScene *scene = walker->wave.def.scene;
-    double(*draws)[WAVE_LANES] = walker->draws;
-    MediumTurns turns;
-    int indices[WAVE_LANES];
-    Vec3 to_sun[WAVE_LANES];
-    turns.count = 0;
+    const Media *media = walker->wave.def.scene->media;
+    Turning turning;
+    const MediumTurns *turns = &turning.turns;
+    medium_turns_begin(&turning.turns, media, walker->branch_g);
+    turning.branch_count = 0;
     for (int i = 0; i < stride->count; i++) {
         if (stride->flights[i].scatters && may_scatter(walker, stride, i)) {
-            const int lane = stride->lanes[i], k = turns.count;
-            const Path *path = &walker->paths[lane];
-            indices[k] = i;
-            to_sun[k] = sun_sample(&scene->lights->sun, draws[DRAW_LIGHT_U][lane],
-                                   draws[DRAW_LIGHT_V][lane]);
-            medium_turns_add(&turns, &stride->flights[i].point, path->ray.dir, path->throughput,
-                             draws[DRAW_TURN_U][lane], draws[DRAW_TURN_V][lane], to_sun[k]);
-            if (walker->guidance > 0.0) {
-                const Vec3 point = ray_at(path->ray, stride->flights[i].distance_m);
-                medium_turns_guide(&turns, walker->guidance / sqrt(1.0 + path->scatterings),
-                                   media_up(scene->media, point));
-            }
+            add_turns(walker, stride, i, &turning);
+            walker->paths[stride->lanes[i]].events++;
+            walker->paths[stride->lanes[i]].scatterings++;
         }
     }
-    const int count = turns.count;
-    media_turn(scene->media, &turns);
+    media_turn(media, &turning.turns);
     Vertex vertex;
     Event event = {.vertex = &vertex};
-    for (int k = 0; k < count; k++) {
-        const int i = indices[k], lane = stride->lanes[i];
+    for (int k = 0; k < turns->count; k++) {
+        const int i = turning.indices[k], lane = stride->lanes[i];
         Path *path = event.path = &walker->paths[lane];
         collision_vertex(&vertex, path, &stride->flights[i]);
-        path->events++;
-        path->scatterings++;
-        direct_add_sun(&walker->wave, &event, to_sun[k],
-                       (Rgb){turns.lit[0][k], turns.lit[1][k], turns.lit[2][k]});
-        const Turn turn = {{turns.dir[0][k], turns.dir[1][k], turns.dir[2][k]},
-                           turns.pdf[k],
-                           {turns.throughput[0][k], turns.throughput[1][k], turns.throughput[2][k]},
-                           false,
-                           max2(turns.aim[k], 1.0)};
-        lives[i] = turn.pdf > 0.0 && leave(walker, &event, &turn, draws[DRAW_FATE][lane], path);
+        /* Roulette undoes what a guide has taken from the weight. */
+        const Turn turn = {
+            {turns->dir[0][k], turns->dir[1][k], turns->dir[2][k]},
+            turns->pdf[k],
+            {turns->throughput[0][k], turns->throughput[1][k], turns->throughput[2][k]},
+            false,
+            walker->branch_g > 0.0 ? sunward_worth(turns->sunward[k]) : max2(turns->aim[k], 1.0)};
+        if (turns->is_branch[k] == 0.0) {
+            direct_add_sun(&walker->wave, &event, turning.to_sun[k],
+                           (Rgb){turns->lit[0][k], turns->lit[1][k], turns->lit[2][k]});
+            lives[i] = turn.pdf > 0.0 &&
+                       leave(walker, &event, &turn, walker->draws[DRAW_FATE][lane], path);
+        } else if (turn.pdf > 0.0) {
+            send_copy(walker, &event, &turn);
+        }
     }
 }
 
@@ -587,6 +663,9 @@ static void step(Walker *walker, uint32_t wanted)
     if (scene->media) {
         fly(walker, &stride);
     }
+    if (walker->branch_g > 0.0) {
+        guess_sun_depths(walker, &stride);
+    }
     absorb(walker, &stride);
     if (scene->veil.apply) {
         veil(walker, &stride);
@@ -619,11 +698,15 @@ void walk(const WalkDef *def, const PathRoot *root, uint32_t count, PathTally *t
     wave_begin(&walker.wave, def, root, tally);
     const double g = scene->media ? media_peak_g(scene->media) : 0.0;
     walker.branch_g = g > BRANCH_LEAST_G && !rgb_is_zero(scene->lights->sun.irradiance) ? g : 0.0;
-    walker.turns_together = scene->media && media_turn_together(scene->media) &&
-                            walker.branch_g == 0.0 && direct_is_sun_alone(def);
+    /* Shadow rays alone are a poor way to find a sun that is wider than the peak. */
+    const bool is_sun_wide =
+        scene->lights->sun.versine > 0.5 * (1.0 - walker.branch_g) * (1.0 - walker.branch_g);
+    walker.turns_together = scene->media && media_turn_together(scene->media) && !is_sun_wide &&
+                            direct_is_sun_alone(def);
     /* The guides suppose that all light is the sun's. */
-    walker.guidance =
-        walker.turns_together && !scene->lights->has_sky ? media_clearness(scene->media) : 0.0;
+    walker.guidance = walker.turns_together && walker.branch_g == 0.0 && !scene->lights->has_sky
+                          ? media_clearness(scene->media)
+                          : 0.0;
     if (root->surface) {
         vertex_on_surface(&walker.root_vertex, scene->shading, root->surface,
                           vec3_scale(root->ray.dir, -1.0), BSDF_ALL);

@@ -234,6 +234,24 @@ class Media(PathCase):
         scene = looking([0, 1.5, 6], [0, 1.5, 0], side=2, sky={"color": 1}, atmosphere=fog(0.1, ground_albedo=1))
         self.assert_shows(scene, 1)
 
+    def cloud(self, *shares, **keys):
+        """Grids in one place, each with its share of a forward-peaked cloud about 15 free paths across."""
+        np.save(self.folder / "lumps.npy", np.random.default_rng(2).uniform(0, 1, (20, 20, 20)).astype(np.float32))
+        volumes = [{"shape": "grid", "file": "lumps.npy", "size": [3, 3, 3], "position": [0, 2, 0], "scattering": 10 * share,
+                    "phase": "henyey_greenstein", "g": 0.9} for share in shares]
+        return looking([0, 3, 6], [0, 2, 0], side=2, fov=20, volumes=volumes, **keys)
+
+    def test_branches_towards_the_sun_keep_a_white_cloud_white(self):
+        self.assert_shows(self.cloud(1, sky={"color": 1}, sun={"direction": [1, 2, 1], "irradiance": 1e-6}), 1,
+                          tolerance=0.03)
+
+    def test_a_cloud_is_as_bright_in_one_volume_as_in_two(self):
+        """With two, paths turn one by one, and read the density at each collision."""
+        for air in {}, {"atmosphere": fog(0.02)}:
+            one, two = (self.path(self.cloud(*shares, sun={"direction": [1, 2, -1]}, **air), "--set", "image.tolerance=0.05")
+                        for shares in ([1], [0.3, 0.7]))
+            self.assertLess(abs((one["rgb"] - two["rgb"])[..., 1].sum()), np.linalg.norm([one["error.G"], two["error.G"]]))
+
     def test_the_sky_lights_higher_orders_in_the_engine_tiers(self):
         scene = looking([0, 1, 0], [0, 2, 1], sky={"color": 1}, atmosphere=fog(0.05, ground_albedo=1, orders="all"))
         self.assert_close(self.render(scene, layers="rgb")["rgb"], 1, rel=0.04)

@@ -254,12 +254,14 @@ static void check_turns_taken_together(double guidance)
     Error error;
     Media *media = media_create(&def, &error);
     CHECK_OK(media, error);
-    const MediumPoint point = {3, {{NULL, 1.0}, {NULL, 0.5}, {NULL, 2.0}}};
+    const Scatterer layers[3] = {{.number = 0}, {.number = 1}, {.number = 2}};
+    const MediumPoint point = {3, {{&layers[0], 1.0}, {&layers[1], 0.5}, {&layers[2], 2.0}}};
     const Vec3 ahead = {2.0 / 7, -3.0 / 7, 6.0 / 7};
     double red = 0.0;
     Vec3 flux = {0};
     for (int round = 0; round < ROUNDS; round++) {
-        MediumTurns turns = {0};
+        MediumTurns turns;
+        medium_turns_begin(&turns, media, 0.0);
         for (int i = 0; i < COUNT; i++) {
             medium_turns_add(&turns, &point, ahead, (Rgb){1.0, 0.5, 0.25},
                              (round + (i + 0.5) / COUNT) / ROUNDS,
