@@ -156,8 +156,12 @@ static void explain_occlusion(json_t *out, const ShadingContext *shading, const 
                                         json_from_number(min2(segment->end, length)), "visibility",
                                         segment->c0, segment->c1, segment->c2));
     }
+    /* The batch has this sum too, but with the digits of a float. */
+    const bool is_sum = !shading->plan->fog->is_medium && !shading->marched;
+    put_number(out, "lit_fraction",
+               is_sum ? visibility_fraction(*lines.visibility, length, batch->is_sky[0])
+                      : batch->lit_fraction[0]);
     sun_visibility_release(&lines);
-    put_number(out, "lit_fraction", batch->lit_fraction[0]);
     put_number(out, "length", length);
     json_object_set_new(out, "segments", segments);
 }
