@@ -85,7 +85,7 @@ static double last_shadow_m(const Visibility *visibility, double length_m)
     return INFINITY;
 }
 
-/* The first that could be a member sets the eye, and whether they end on the ground. */
+/* The first ray that qualifies sets the eye, and whether the members end on the ground. */
 static void enlist(SkyFan *fan, const Physical *physical, const PhysicalRays *rays,
                    const RaySegment *segments)
 {

@@ -14,6 +14,7 @@
 #include "base/memory.h"
 #include "numeric/simd.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -33,9 +34,8 @@ static const double GRADE_RAD[LATTICE_GRADES] = {0.45, 0.15, 0.04, 0.01};
  * the multiple sets only the cost: on terrain under a sunset, 4 and 16 both take a sixth longer. */
 #define COARSENESS 8.0
 #define COARSE_SHARE 0.9
-/* Its sky-view tables are most of its cost and a tenth of its error, so they may be as loose as
- * this.
- */
+/* The coarse sky's view tables are most of its cost and a tenth of its error. So their tolerance is
+ * multiplied by the first of these, but not past the second. */
 #define COARSE_VIEW_SLACK 4.0
 #define LOOSEST_VIEW 0.02
 
@@ -566,6 +566,7 @@ static bool mean_at(const Skylight *skylight, Vec3 point, const SkyPlace *place,
 bool skylight_means(const Skylight *skylight, const Vec3 *points, const EnvFilterQuery *queries,
                     int count, Estimate *means)
 {
+    assert(count <= BATCH);
     /* A place is a long chain of roots and quotients. In a loop of their own, several overlap. */
     SkyPlace places[BATCH];
     for (int i = 0; i < count; i++) {

@@ -36,7 +36,8 @@ bool skylight_mix(const Skylight *skylight, Vec3 point, double roughness, SkyMix
 /* Whether skylight_means() serves this roughness. It always serves 1, the cosine-weighted mean. */
 bool skylight_has_means(const Skylight *skylight, double roughness);
 
-/* What envfilter_convolve() gives for the mix under FILTER_COSINE, but much sooner. */
+/* What envfilter_convolve() gives for the mix under FILTER_COSINE, but much sooner. Takes at most
+ * BATCH points. */
 bool skylight_means(const Skylight *skylight, const Vec3 *points, const EnvFilterQuery *queries,
                     int count, Estimate *means);
 

@@ -309,8 +309,7 @@ void mask_queue_flush(MaskQueue *queue)
         set_lane(&walk, i, int_min(i, next - 1), lines[int_min(i, next - 1)].first, STEP_MIXED);
     }
     while (lanes->count > 0) {
-        /* A lane that falls free takes the next line or, when there are no more, the last lane's.
-         */
+        /* A lane that falls free takes the next line, or else that of the last lane. */
         for (uint64_t ends = step_all(&walk); ends;) {
             const int lane = 63 - __builtin_clzll(ends);
             ends ^= (uint64_t)1 << lane;

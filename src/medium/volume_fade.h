@@ -12,11 +12,11 @@
 /* The faces are −x, +x, −y, +y, −z and +z. */
 enum { VOLUME_FACES = 6 };
 
-/* What that needs of one ray, on which each d_k is linear in t. */
+/* What the fade needs of one ray, on which each d_k is linear in t. */
 typedef struct {
     const Volume *volume;
-    Ray ray,
-        local; /* the second in the volume's space, where its direction is not of unit length */
+    Ray ray;
+    Ray local; /* in the volume's space, where its direction is not of unit length */
     double distances[VOLUME_FACES], rates[VOLUME_FACES];
     double ramps[VOLUME_FACES], ramp_rates[VOLUME_FACES]; /* of d_k/ramp_k, or 1 with no ramp */
     bool is_bent; /* there is more than Π sat(d_k/ramp_k) */

@@ -24,7 +24,7 @@ typedef struct {
     float *edge;
     PixelHit *pixel_hits;
     int missed;
-    int has_overflowed; /* some value is not finite that should be */
+    int has_overflowed; /* not 0 if a layer that must be finite is not */
 } Film;
 
 void film_aim(const CameraPass *pass, Batch *batch, int index, int x, int y, int sample)
