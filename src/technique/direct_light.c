@@ -172,7 +172,7 @@ static void unpack_weights(const ShadingContext *shading, const LitPoints *lit, 
 static bool needs_environment(const ShadingContext *shading, const LitPoints *lit,
                               const Batch *batch)
 {
-    bool is_needed = !environment_is_black(shading->environment) ||
+    bool is_needed = !shading->environment || !environment_is_black(shading->environment) ||
                      (batch->layers & (LAYERS_OF_PROBES | LAYER_BIT(LAYER_SPECULAR)));
     for (int k = 0; !is_needed && k < lit->count; k++) {
         const Surface *surface = lit->points[k].surface;
