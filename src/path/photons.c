@@ -20,10 +20,11 @@ enum { MOST_BOUNCES = 1024 };
 /* The lobes about l may leave out some v, so this share of the turns goes as the cosine. */
 #define COSINE_CHANCE 0.2
 
+/* Light rays stop at glass, so the pilot cannot teach them to aim through it. Its light would come
+ * by photons too rare for the replicates' spread to show their noise. */
 static bool is_plain(const Part *part)
 {
-    const MaterialKeys *keys = &part->material->keys;
-    return part->object->casts_shadow && (keys->transmission == 0.0 || keys->thickness == 0.0);
+    return part->object->casts_shadow && part->material->keys.transmission == 0.0;
 }
 
 bool photons_suit(const PhotonSources *sources)
@@ -31,14 +32,9 @@ bool photons_suit(const PhotonSources *sources)
     const PathScene *scene = sources->scene;
     const World *world = scene->lights->world;
     bool suits = scene->tracer && world->part_count > 0 && !scene->media && !scene->veil.apply &&
-                 !world->has_blending && !world->has_rough_glass && !world->has_absorption &&
-                 scene->most_events > 1;
+                 !world->has_blending && !world->has_absorption && scene->most_events > 1;
     for (size_t i = 0; suits && i < world->part_count; i++) {
         suits = is_plain(&world->parts[i]);
-    }
-    /* A lamp's range counts the whole way through a pane, and a photon only that up to it. */
-    for (size_t i = 0; suits && world->has_panes && i < scene->lights->lamp_count; i++) {
-        suits = scene->lights->lamps[i].per_range_squared == 0.0;
     }
     return suits && light_rays_are_complete(sources->light_rays, scene->lights) &&
            (!scene->lights->has_sky || sources->portals->guide.square_count > 0);
@@ -72,7 +68,7 @@ typedef struct {
     int count;
 } Flash;
 
-/* Only then does a mirror or a pane treat the two ways along a ray alike. */
+/* Only then does a mirror treat the two ways along a ray alike. */
 static bool is_level(const Surface *surface)
 {
     const Vec3 coat = surface->is_extended && surface->extensions.coat_reflectance > 0.0
