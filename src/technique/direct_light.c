@@ -233,7 +233,8 @@ static void add_environment(const ShadingContext *shading, LitPoints *lit, Batch
             break;
         }
     }
-    if (batch_wants(batch, LAYER_SPECULAR) && environment_has_draft(shading->environment)) {
+    if (batch_wants(batch, LAYER_SPECULAR) && lit->count > 0 &&
+        environment_has_draft(shading->environment)) {
         redo_specular(shading, lit, batch);
     }
     if (weights) {
