@@ -267,9 +267,9 @@ static inline void set_axis(MaskAxes *axes, int i, double start, double end)
 {
     axes->sign[i] = copysign(1.0, end - start);
     axes->start[i] = axes->sign[i] * start;
-    /* The least rate keeps the period finite, and leaves no cell. */
-    axes->rate[i] = max2(fabs(end - start), 1e-200);
-    axes->period[i] = 1.0 / axes->rate[i];
+    axes->rate[i] = fabs(end - start);
+    /* The floor keeps this finite. On the rate it would tip a value that equals the threshold. */
+    axes->period[i] = 1.0 / max2(axes->rate[i], 1e-200);
 }
 
 /* Puts a line in a lane, to go on from `t`. */

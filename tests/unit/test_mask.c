@@ -77,9 +77,34 @@ static void test_stretches_are_where_a_plain_read_passes(void **state)
     }
 }
 
+/* Halfway between a row of ones and a row of zeros the value is exactly ½, the usual cutoff. */
+static void test_a_line_on_which_the_value_equals_the_threshold_holds_throughout(void **state)
+{
+    (void)state;
+    float plane[] = {1, 1, 0, 0};
+    const Texture texture = {.planes = {plane}, .width = 2, .height = 2};
+    Arena arena = {0};
+    Mask mask;
+    Error error;
+    CHECK_OK(mask_build(&mask, &texture, 0.5, &arena, &error), error);
+    Stretches *found = arena_new(&arena, 2, sizeof *found, &error);
+    MaskQueue queue = {.visit = keep, .context = found};
+    for (int line = 0; line < 2; line++) {
+        const double v = 0.5 * line;
+        mask_queue_add(&queue, &mask, (MaskLine){{{0.0, v}, 1.0}, {{1.0, v}, 1.0}, 0.0, 1.0});
+    }
+    mask_queue_flush(&queue);
+    for (int line = 0; line < 2; line++) {
+        CHECK(found[line].count == 1);
+        CHECK(found[line].ends[0][0] == 0.0 && found[line].ends[0][1] == 1.0);
+    }
+    arena_release(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_stretches_are_where_a_plain_read_passes)};
+        cmocka_unit_test(test_stretches_are_where_a_plain_read_passes),
+        cmocka_unit_test(test_a_line_on_which_the_value_equals_the_threshold_holds_throughout)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
