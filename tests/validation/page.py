@@ -21,6 +21,7 @@ import measured_sky  # noqa: E402
 import noise  # noqa: E402
 import path_errors  # noqa: E402
 import pbrt_images  # noqa: E402
+import photons  # noqa: E402
 import slabs  # noqa: E402
 import spectra  # noqa: E402
 from common import in_words, table  # noqa: E402
@@ -30,7 +31,7 @@ CHECKS = {"closed_forms": closed_forms.section, "first_order": first_order.secti
           "i3rc_step": i3rc.step_section, "i3rc_measured": i3rc.measured_section,
           "pbrt": pbrt_images.section, "furnace": benchmark_cloud.furnace_section,
           "errors_orders": noise.section, "errors_scenes": path_errors.section,
-          "errors_droplets": benchmark_cloud.droplets_section}
+          "errors_droplets": benchmark_cloud.droplets_section, "photons": photons.section}
 
 HEAD = """# Validation
 
