@@ -217,6 +217,10 @@ GuidePoint guide_sample(const Guide *guide, double choice, double u, double v)
     for (size_t left = guide->square_count; left > 1; left -= left / 2) {
         square += guide->before[square + left / 2] <= choice ? left / 2 : 0;
     }
+    if (u < guide->even_share) {
+        return (GuidePoint){(uint32_t)square, u / guide->even_share, v, 0.0};
+    }
+    u = (u - guide->even_share) / (1.0 - guide->even_share);
     const GuideNode *node = &guide->nodes[square];
     uint32_t x = 0, y = 0, side = 1;
     for (; node->children; side *= 2) {
@@ -241,6 +245,7 @@ double guide_pdf(const Guide *guide, size_t square, double u, double v)
         const int bit = MOST_DEPTH - ++depth;
         node = &guide->nodes[node->children + 2 * (y >> bit & 1) + (x >> bit & 1)];
     }
-    return (guide->before[square + 1] - guide->before[square]) * node->range.width *
-           node->range.height * (double)((int64_t)1 << 2 * depth);
+    const double learnt = (guide->before[square + 1] - guide->before[square]) * node->range.width *
+                          node->range.height * (double)((int64_t)1 << 2 * depth);
+    return mix(learnt, guide->before[square + 1] - guide->before[square], guide->even_share);
 }

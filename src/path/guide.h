@@ -14,6 +14,7 @@ typedef struct {
     double *before;   /* the chance of the squares before each one, and then 1 */
     GuideNode *nodes; /* the squares' roots first */
     size_t node_count, capacity;
+    double even_share; /* of points that fall evenly over their square; 0 once it has learnt */
 } Guide;
 
 typedef struct {

@@ -240,7 +240,9 @@ static bool converge_with_lamps(RayJob *job)
     const double served = kept_sets(job) * LAMP_SET_USES;
     const double most = min2(served, integrator->budget.max_paths);
     RootWork *work = job->roots;
-    work->windfall = rgb_mul(lamps->windfall, root_reach(&work->root, work->factor));
+    /* The lucky paths of the eye still occur, though the trial may have met none. */
+    work->windfall =
+        rgb_max(work->windfall, rgb_mul(lamps->windfall, root_reach(&work->root, work->factor)));
     work->root.seed = random_seed(work->root.seed, 1);
     uint32_t needs[ROOT_KINDS];
     job->lamps = &lamps->tried;

@@ -20,11 +20,29 @@ enum { MOST_BOUNCES = 1024 };
 /* The lobes about l may leave out some v, so this share of the turns goes as the cosine. */
 #define COSINE_CHANCE 0.2
 
-/* Light rays stop at glass, so the pilot cannot teach them to aim through it. Its light would come
- * by photons too rare for the replicates' spread to show their noise. */
-static bool is_plain(const Part *part)
+/* Light rays stop at glass and mirrors, so the pilot cannot teach them to aim there. That light
+ * would come by photons too rare for the replicates' spread to show their noise. So this share of a
+ * source's rays ignores the pilot. */
+#define EVEN_SHARE 0.2
+/* That does not serve the sun, most of whose even rays miss the window. A material counts as a
+ * mirror if it may be smoother than this, and has a diffuse colour darker than that. */
+#define SHARP_ROUGHNESS 0.35
+#define DARK_DIFFUSE 0.1
+
+static bool may_mirror(const Material *material)
 {
-    return part->object->casts_shadow && part->material->keys.transmission == 0.0;
+    const MaterialKeys *keys = &material->keys;
+    const double roughness =
+        keys->roughness * texture_least_value(&material->textures[SLOT_ROUGHNESS]);
+    return !keys->unlit && keys->specular > 0.0 &&
+           (roughness < SHARP_ROUGHNESS || keys->clearcoat > 0.0) &&
+           (1.0 - keys->metallic) * rgb_largest(keys->base_color) < DARK_DIFFUSE;
+}
+
+static bool is_plain(const Part *part, const Sun *sun)
+{
+    return part->object->casts_shadow && part->material->keys.transmission == 0.0 &&
+           (rgb_is_zero(sun->irradiance) || !may_mirror(part->material));
 }
 
 bool photons_suit(const PhotonSources *sources)
@@ -34,7 +52,7 @@ bool photons_suit(const PhotonSources *sources)
     bool suits = scene->tracer && world->part_count > 0 && !scene->media && !scene->veil.apply &&
                  !world->has_blending && !world->has_absorption && scene->most_events > 1;
     for (size_t i = 0; suits && i < world->part_count; i++) {
-        suits = is_plain(&world->parts[i]);
+        suits = is_plain(&world->parts[i], &scene->lights->sun);
     }
     return suits && light_rays_are_complete(sources->light_rays, scene->lights) &&
            (!scene->lights->has_sky || sources->portals->guide.square_count > 0);
@@ -185,7 +203,9 @@ static void start_at_lights(Flash *flash, const LightRays *rays, double worth)
         ends[i] = &firsts[i];
         streams[i] = &flash->stream;
     }
-    light_rays_send(rays, flash->scene, (const double(*)[LIGHT_RAY_NUMBERS])numbers, streams,
+    LightRays wary = *rays;
+    wary.guide.even_share = EVEN_SHARE;
+    light_rays_send(&wary, flash->scene, (const double(*)[LIGHT_RAY_NUMBERS])numbers, streams,
                     FLASH_RAYS, ends);
     PhotonPath paths[FLASH_RAYS];
     int count = 0;

@@ -214,6 +214,18 @@ class Photons(PathCase):
         self.assertLess(np.median(with_them["error"]), 0.7 * np.median(without["error"]))
         self.assert_close(with_them["rgb"].mean(), without["rgb"].mean(), rel=0.08)  # seeds scatter by 3%
 
+    def test_they_carry_what_a_mirror_floor_throws_back(self):
+        """A perfect mirror shows the room unfolded, with a second lamp. The pilot aims no light at it."""
+        paints = {"paint": {**MATT, "base_color": 0.75}, "mirror": {"base_color": 1, "metallic": 1, "roughness": 0}}
+        room = {"shape": "box", "size": [4, 6, 4], "material": "paint"}
+        lamps = [{"position": [-1, y, 0], "intensity": 3} for y in (1, -1)]
+        floor = {"shape": "quad", "size": [4, 4], "material": "mirror"}
+        folded, unfolded = (looking([0, 1.5, 1.8], [0, 2, 0], objects, paints, side=16, lights=lights)
+                            for objects, lights in (([room, floor], lamps[:1]), ([room], lamps)))
+        truth = self.path(unfolded, *self.FIXED)["rgb"].mean()
+        means = [self.path(folded, *self.FIXED, "--set", f"image.seed={seed}")["rgb"].mean() for seed in range(4)]
+        self.assert_close(means, truth, rel=0.02)
+
     def test_the_rays_of_a_pixel_count_the_noise_that_they_share(self):
         """With 64 rays of 32 paths, each set of photons serves a pixel eight times."""
         options = "--quiet", "--region", "0,0,4,2", "--set", "materials.paint.base_color=0.6", "--set", "image.samples=64", \
