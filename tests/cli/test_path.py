@@ -209,7 +209,8 @@ class Photons(PathCase):
         write_image(self.folder / "tilt.exr", [[[0.65, 0.5, 0.977]]])
         paint = {"base_color": 0.7, "specular": 0, "normal_texture": "tilt.exr"}
         with_them, without = (
-            self.path(looking([0, 1.5, 2], [2, 0, -1], room + more, {"paint": paint}, side=16, sky={"color": 1}), *self.FIXED)
+            self.path(looking([0, 1.5, 2], [2, 0, -1], room + more, {"paint": paint}, side=16, sky={"color": 1}), *self.FIXED,
+                      "--set", "image.max_paths=1024")
             for more in ([], [{"shape": "sphere", "position": [0, -1, 0], "radius": 0.1, "casts_shadow": False}]))
         self.assertLess(np.median(with_them["error"]), 0.7 * np.median(without["error"]))
         self.assert_close(with_them["rgb"].mean(), without["rgb"].mean(), rel=0.08)  # seeds scatter by 3%
