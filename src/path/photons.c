@@ -86,7 +86,8 @@ typedef struct {
     int count;
 } Flash;
 
-/* Only then does a mirror treat the two ways along a ray alike. */
+/* Only then does a surface treat the two ways along a ray alike. Under a tilted normal, light that
+ * grazes the face gains power without bound, and a few rare photons would carry much of it. */
 static bool is_level(const Surface *surface)
 {
     const Vec3 coat = surface->is_extended && surface->extensions.coat_reflectance > 0.0
@@ -98,8 +99,7 @@ static bool is_level(const Surface *surface)
 
 static bool is_matt(Shading shading, const Surface *surface)
 {
-    return surface->specular == 0.0 && !surface->is_extended && !shading.keys->diffuse &&
-           is_level(surface);
+    return surface->specular == 0.0 && !surface->is_extended && !shading.keys->diffuse;
 }
 
 /* Draws where light goes on, and returns what that makes of its power. */
@@ -119,7 +119,6 @@ static Rgb turn(Flash *flash, const Photon *photon, const Surface *surface, Ray 
     }
     *ray = vertex_ray(&lit, sample.dir);
     if (sample.is_delta) {
-        flash->outcome = is_level(surface) ? flash->outcome : FLASH_ASTRAY;
         return rgb_scale(sample.weight, 1.0 / (1.0 - COSINE_CHANCE));
     }
     const double leaving = vec3_dot(sample.dir, lit.normal);
@@ -140,6 +139,10 @@ static Rgb turn(Flash *flash, const Photon *photon, const Surface *surface, Ray 
 /* Leaves a photon where a path meets a surface, and keeps the path if it goes on. */
 static void land(Flash *flash, PhotonPath path, const Hit *hit, const Surface *surface)
 {
+    if (!surface->is_unlit && !is_level(surface)) {
+        flash->outcome = flash->outcome == FLASH_WHOLE ? FLASH_ASTRAY : flash->outcome;
+        return;
+    }
     const double albedo = surface->is_unlit ? 0.0 : rgb_largest(vertex_albedo_bound(surface));
     const Photon photon = {*hit,
                            surface->origin,

@@ -201,19 +201,24 @@ class Photons(PathCase):
             # The photons' own noise leaves the mean a standard deviation of 0.4%.
             self.assert_close(np.mean(picture["rgb"] / self.series(bounces)), 1, abs=0.013)
 
-    def test_they_bring_the_sky_into_a_bumpy_room_as_the_eyes_paths_do(self):
-        """Its roof is 0.5 m too short. An object that casts no shadow, even under the floor, turns photons off."""
+    def roofless_pair(self, **paint):
+        """The ceiling of a room whose roof is 0.5 m too short, as it is and with photons turned off by a shadowless object."""
         sides = [([0, 1.5, z], [6, 3], [90, 0, 0]) for z in (-3, 3)] + [([x, 1.5, 0], [3, 6], [0, 0, 90]) for x in (-3, 3)]
         room = [{"shape": "quad", "position": at, "size": size, "rotation_deg": turn, "material": "paint"}
                 for at, size, turn in [*sides, ([0, 0, 0], [6, 6], [0, 0, 0]), ([0.25, 3, 0], [5.5, 6], [0, 0, 0])]]
-        write_image(self.folder / "tilt.exr", [[[0.65, 0.5, 0.977]]])
-        paint = {"base_color": 0.7, "specular": 0, "normal_texture": "tilt.exr"}
-        with_them, without = (
-            self.path(looking([0, 1.5, 2], [2, 0, -1], room + more, {"paint": paint}, side=16, sky={"color": 1}), *self.FIXED,
-                      "--set", "image.max_paths=1024")
-            for more in ([], [{"shape": "sphere", "position": [0, -1, 0], "radius": 0.1, "casts_shadow": False}]))
+        paints = {"paint": {**MATT, "base_color": 0.7, **paint}}
+        return (self.path(looking([0, 1.5, 0], [0.5, 3, -1], room + more, paints, side=16, sky={"color": 1}), *self.FIXED)
+                for more in ([], [{"shape": "sphere", "position": [0, -1, 0], "radius": 0.1, "casts_shadow": False}]))
+
+    def test_they_bring_the_sky_into_a_room_as_the_eyes_paths_do(self):
+        with_them, without = self.roofless_pair()
         self.assertLess(np.median(with_them["error"]), 0.7 * np.median(without["error"]))
-        self.assert_close(with_them["rgb"].mean(), without["rgb"].mean(), rel=0.08)  # seeds scatter by 3%
+        self.assert_close(with_them["rgb"].mean(), without["rgb"].mean(), rel=0.04)  # seeds scatter by 1.3%
+
+    def test_a_bumpy_room_does_without_them(self):
+        write_image(self.folder / "tilt.exr", [[[0.65, 0.5, 0.977]]])
+        as_it_is, without = self.roofless_pair(normal_texture="tilt.exr")
+        self.assert_close(as_it_is["rgb"], without["rgb"], rel=1e-5)
 
     def test_they_carry_what_a_mirror_floor_throws_back(self):
         """A perfect mirror shows the room unfolded, with a second lamp. The pilot aims no light at it."""
