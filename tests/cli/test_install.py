@@ -161,7 +161,7 @@ class Installed(unittest.TestCase):
         with tarfile.open(self.folder / f"{stem}.tar.gz") as archive:
             names = set(archive.getnames())
         sources = [ROOT / "Makefile", ROOT / "LICENSE", *ROOT.glob("src/**/*"), *ROOT.glob("scenes/**/*")]
-        self.assertLessEqual({f"{stem}/{path.relative_to(ROOT)}" for path in sources}, names)
+        self.assertLessEqual({f"{stem}/{path.relative_to(ROOT)}" for path in sources if "__pycache__" not in path.parts}, names)
 
 
 if __name__ == "__main__":
